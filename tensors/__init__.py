@@ -1,0 +1,1 @@
+"""What a closure is: expressions, features, the tensor basis and the closure file."""

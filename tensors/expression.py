@@ -1,0 +1,122 @@
+"""Expressions as nested tuples, and their text form.
+
+An expression is a float, the name of a variable, or a tuple `(operator, *operands)`.
+`tensors.evaluator` says what each operator means.
+"""
+
+import ast
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any, TypeAlias
+
+from tensors.errors import InputError, choose
+
+Expr: TypeAlias = float | str | tuple[Any, ...]
+
+FUNCTIONS = {"sqr": 1, "sqrt": 1, "abs": 1, "exp": 1, "log": 1, "tanh": 1, "min": 2, "max": 2}
+ARITY = {"+": 2, "-": 2, "*": 2, "/": 2, "^": 2, "neg": 1, **FUNCTIONS}
+HUGE = 1e100
+MAX_LENGTH = 20_000
+MAX_DEPTH = 200
+
+_INFIX: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "neg": 3, "^": 4}
+_TYPOGRAPHY = str.maketrans({"^": "**", "\u2212": "-", "\u2013": "-", "\u00d7": "*", "\u00b7": "*"})
+
+
+def parse(text: str, names: Sequence[str]) -> Expr:
+    """Read an expression in the variables `names`. The text is parsed, never run."""
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"an expression has {len(text):,} characters: the limit is {MAX_LENGTH:,}")
+    too_deep = InputError(f"an expression nests or chains more than {MAX_DEPTH} operations: shorten it")
+    malformed = InputError(
+        f"malformed expression {text[:80]!r}: use numbers with a decimal point, names, + - * / ^, "
+        f"brackets and {', '.join(FUNCTIONS)}"
+    )
+
+    def build(node: ast.expr, depth: int) -> Expr:
+        if depth > MAX_DEPTH:
+            raise too_deep
+        match node:
+            case ast.Constant(value=int() | float() as value) if not isinstance(value, bool):
+                if value > HUGE:
+                    raise InputError(f"a number in {text[:80]!r} is above the limit of {HUGE}")
+                return float(value)
+            case ast.Name(id=name):
+                return choose("feature", name, names)
+            case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+                return build(operand, depth + 1)
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                inner = build(operand, depth + 1)
+                return -inner if isinstance(inner, float) else ("neg", inner)
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _INFIX:
+                return (_INFIX[type(op)], build(left, depth + 1), build(right, depth + 1))
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                name = choose("function", name, FUNCTIONS)
+                if len(arguments) != FUNCTIONS[name]:
+                    raise InputError(f"{name} takes {FUNCTIONS[name]} argument(s) in {text[:80]!r}")
+                return (name, *(build(argument, depth + 1) for argument in arguments))
+        raise malformed
+
+    if "#" in text:  # Python would drop the rest as a comment
+        raise malformed
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(" ".join(text.translate(_TYPOGRAPHY).split()), mode="eval")
+    except (RecursionError, MemoryError):
+        raise too_deep from None
+    except (SyntaxError, ValueError) as error:
+        raise too_deep if "too many nested" in str(error) else malformed from None
+    return build(tree.body, 0)
+
+
+def show(expr: Expr, digits: int | None = None) -> str:
+    """The text of an expression: exact, or with constants rounded to `digits` for display."""
+
+    def operand(child: Expr, needed: int) -> str:
+        if isinstance(child, tuple):
+            binding = _PRECEDENCE.get(child[0], 5)
+        else:
+            binding = 3 if isinstance(child, float) and math.copysign(1, child) < 0 else 5
+        return show(child, digits) if binding >= needed else f"({show(child, digits)})"
+
+    match expr:
+        case str():
+            return expr
+        case float():
+            return repr(float(expr)).removesuffix(".0") if digits is None else f"{expr:.{digits}g}"
+        case ("neg", inner):
+            return "-" + operand(inner, 4)
+        case ("^", base, exponent):
+            return f"{operand(base, 5)}^{operand(exponent, 4)}"
+        case ("+" | "-" as op, left, right):
+            return f"{operand(left, 1)} {op} {operand(right, 2)}"
+        case ("*" | "/" as op, left, right):
+            return f"{operand(left, 2)}{op}{operand(right, 4)}"
+    return f"{expr[0]}({', '.join(show(child, digits) for child in expr[1:])})"
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    """Every node, parents first."""
+    stack = [expr]
+    while stack:
+        node = stack.pop()
+        yield node
+        if isinstance(node, tuple):
+            stack.extend(node[:0:-1])
+
+
+def variables(expr: Expr) -> set[str]:
+    return {node for node in walk(expr) if isinstance(node, str)}
+
+
+def size(expr: Expr) -> int:
+    """The number of nodes: the measure of complexity."""
+    return sum(1 for _ in walk(expr))
+
+
+def total(terms: Sequence[Expr]) -> Expr:
+    """The sum of `terms`."""
+    return reduce(lambda left, right: ("+", left, right), terms) if terms else 0.0

@@ -1,0 +1,17 @@
+"""The scalars that a coefficient may depend on. All are dimensionless and frame invariant."""
+
+from tensors.basis import INVARIANTS
+from tensors.expression import parse
+
+SCALARS = ("k", "omega", "nut", "d", "nu")  # d is the wall distance
+
+_RATIOS = {
+    "Rey": "min(sqrt(k)*d/(50*nu), 2)",
+    "Rnu": "nut/(nut + nu)",
+    "Rlim": "nut*omega/k",
+    "Rt": "nut/(nut + 10*nu)",
+    "Rw": "omega*sqr(d)/(omega*sqr(d) + 100*nu)",
+    "Rl": "sqrt(k)/(sqrt(k) + 0.25*omega*d)",
+}
+RATIOS = {name: parse(text, SCALARS) for name, text in _RATIOS.items()}
+FEATURES = (*INVARIANTS, *RATIOS)
