@@ -1,0 +1,17 @@
+"""Closures solved in real simpleFoam. PyFoam and foamlib are imported only when a case is written or read."""
+
+from foam_cases.openfoam.installation import Installation, find
+from foam_cases.openfoam.settings import BENCHMARK, TUNED, Settings
+from foam_cases.openfoam.solver import Snapshot, history, prepare, solve
+
+__all__ = [
+    "BENCHMARK",
+    "TUNED",
+    "Installation",
+    "Settings",
+    "Snapshot",
+    "find",
+    "history",
+    "prepare",
+    "solve",
+]

@@ -1,0 +1,161 @@
+"""Finding OpenFOAM, running its programs, and building the model library against it."""
+
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+
+from foam_cases.cache import cache_dir
+from tensors.errors import InputError
+
+MODEL = Path(__file__).parent / "model"
+LIBRARY = "libclosureSST.so"
+REMEDY = (
+    "install it with `micromamba create -p ./.openfoam -c conda-forge openfoam=2412`, "
+    "or set CLOSURE_OPENFOAM to an installation's prefix"
+)
+
+_SETUP_SCRIPTS = ("etc/conda/activate.d/openfoam_activate.sh", "etc/bashrc")
+# Anything else could be an MPI launcher's, or a FOAM_ switch that changes the result.
+_INHERITED = ("PATH", "LD_LIBRARY_PATH", "HOME", "USER", "TMPDIR", "GXX")
+_CRASHES = (signal.SIGFPE, signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGILL)
+
+
+@dataclass(frozen=True)
+class Installation:
+    """An OpenFOAM installation, from conda-forge or with the standard layout."""
+
+    prefix: Path
+
+    @property
+    def version(self) -> str:
+        return _environment(self.prefix).get("WM_PROJECT_VERSION", "unknown")
+
+    def run(
+        self, *command: str | Path, cwd: Path, timeout: float | None = None, **variables: str
+    ) -> subprocess.CompletedProcess[str]:
+        """Run a program in OpenFOAM's environment. Raises InterruptedError if it is stopped from outside.
+
+        Its output goes to a pipe, so if this process is killed the program dies as it prints its next line.
+        """
+        result = subprocess.run(
+            command,
+            cwd=cwd,
+            env=_environment(self.prefix) | {"PWD": str(cwd)} | variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            timeout=timeout,
+        )
+        if result.returncode < 0 and -result.returncode not in _CRASHES:
+            raise InterruptedError(f"{command[0]} was stopped: {signal.strsignal(-result.returncode)}")
+        return result
+
+    def library(self) -> Path:
+        """The model library, built the first time that this source meets this installation."""
+        sources = sorted(path for path in MODEL.rglob("*") if path.is_file())
+        solver = Path(self._program("simpleFoam"))
+        key = [f"{solver} {solver.stat().st_mtime}".encode(), *(path.read_bytes() for path in sources)]
+        return made_once("model", key, self._build) / LIBRARY
+
+    def _program(self, name: str) -> str:
+        if path := shutil.which(name, path=_environment(self.prefix)["PATH"]):
+            return path
+        raise InputError(f"the OpenFOAM in {self.prefix} has no {name}: {REMEDY}")
+
+    def _build(self, folder: Path) -> None:
+        self._program("wmake")
+        environment = _environment(self.prefix)
+        for tool in (environment.get("GXX", "g++"), "make"):
+            if not shutil.which(tool, path=environment["PATH"]):
+                raise InputError(
+                    f"building the OpenFOAM model needs {tool}: install it (`apt install g++ make`)"
+                )
+        print("Building the OpenFOAM model library, once (about half a minute)", file=sys.stderr, flush=True)
+        # make cannot handle a space in a path, and the cache's path may have one.
+        source = shutil.copytree(MODEL, folder / "source", copy_function=shutil.copyfile)
+        for path in (source, source / "Make"):
+            path.chmod(0o755)  # the package may be installed read-only
+        result = self.run("sh", "./Allwmake", cwd=source, FOAM_USER_LIBBIN="..")
+        if result.returncode:
+            log = folder.with_suffix(".log")
+            log.write_text(result.stdout)
+            raise InputError(
+                f"the model does not build with the OpenFOAM in {self.prefix} ({first_error(result.stdout)}): "
+                f"see {log}, or use conda-forge's openfoam 2412"
+            )
+        shutil.rmtree(source)
+
+
+def find() -> Installation | None:
+    """From `CLOSURE_OPENFOAM`, else the active environment, else `.openfoam/` in the checkout or here."""
+    if named := os.environ.get("CLOSURE_OPENFOAM"):
+        prefix = Path(named).expanduser().resolve()
+        if not _setup_script(prefix):
+            raise InputError(
+                f"CLOSURE_OPENFOAM={named} holds no OpenFOAM: unset it, or name the folder above etc/"
+            )
+        return Installation(prefix)
+    active = [Path(os.environ[name]) for name in ("WM_PROJECT_DIR", "CONDA_PREFIX") if os.environ.get(name)]
+    for prefix in (*active, Path(__file__).parents[2] / ".openfoam", Path(".openfoam")):
+        if _setup_script(prefix):
+            return Installation(prefix.resolve())
+    return None
+
+
+def require() -> Installation:
+    if installation := find():
+        return installation
+    raise InputError(f"OpenFOAM was not found: {REMEDY}")
+
+
+def made_once(kind: str, key: Iterable[bytes], make: Callable[[Path], None]) -> Path:
+    """A folder in the cache, filled by `make` in only one of the processes that ask for it."""
+    folder = cache_dir() / "openfoam" / f"{kind}-{hashlib.sha256(b''.join(key)).hexdigest()[:16]}"
+    if not folder.exists():
+        folder.parent.mkdir(exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.exists():
+                partial = folder.with_suffix(".partial")
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir()
+                make(partial)
+                partial.rename(folder)
+    return folder
+
+
+def first_error(log: str) -> str:
+    """The line of a log that best names its failure."""
+    lines = [line.strip() for line in log.splitlines() if line.strip()] or ["no output"]
+    for line, following in zip(lines, [*lines[1:], ""]):
+        if "error" in line.lower() and "-I" not in line:
+            return (following if "FOAM FATAL" in line else line)[:200]
+    return lines[-1][:200]
+
+
+def _setup_script(prefix: Path) -> Path | None:
+    if not (prefix / "etc/controlDict").is_file():
+        return None
+    return next((prefix / name for name in _SETUP_SCRIPTS if (prefix / name).is_file()), None)
+
+
+@cache
+def _environment(prefix: Path) -> dict[str, str]:
+    """What the installation's own set-up script makes of a nearly empty environment."""
+    start = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    script = 'source "$0" >/dev/null 2>&1; PATH="$CONDA_PREFIX/bin:$CONDA_PREFIX/wmake:$PATH" /usr/bin/env -0'
+    listing = subprocess.check_output(
+        ["/bin/bash", "-c", script, str(_setup_script(prefix))],
+        env=start | {"CONDA_PREFIX": str(prefix)},
+        stdin=subprocess.DEVNULL,
+    )
+    return dict(entry.split("=", 1) for entry in os.fsdecode(listing).split("\0") if entry)

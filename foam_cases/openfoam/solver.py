@@ -1,0 +1,135 @@
+"""One closure, one simpleFoam run in a scratch case, one status."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from foam_cases.duct import Duct
+from foam_cases.flow import Flow, Solution, Status
+from foam_cases.openfoam import case
+from foam_cases.openfoam.installation import first_error, made_once, require
+from foam_cases.openfoam.settings import BENCHMARK, TUNED, Settings
+from tensors.closure import Closure
+from tensors.errors import InputError
+
+LOG_LINES = 30
+
+
+class Snapshot(NamedTuple):
+    iteration: int
+    cpu_seconds: float
+    flow: Flow
+
+
+def prepare(duct: Duct) -> Path:
+    """Make what all solves on `duct` share: the library, and the returned case with the mesh and SST's fields."""
+    from foam_cases.builtin import sst
+
+    foam = require()
+    library = foam.library()
+
+    def make(folder: Path) -> None:
+        case.write_start(folder, sst(duct))
+        case.write_setup(folder, Closure(), duct, BENCHMARK, library)
+        result = foam.run("blockMesh", cwd=folder)
+        if result.returncode:
+            raise InputError(f"blockMesh failed ({first_error(result.stdout)}): see what it says in {folder}")
+
+    return made_once("duct", [f"{foam} {duct}".encode(), Path(case.__file__).read_bytes()], make)
+
+
+def solve(
+    closure: Closure, duct: Duct, *, settings: Settings = TUNED, timeout: float | None = None
+) -> Solution:
+    """Run simpleFoam from the SST solution until the fields settle, fail or use up the budget of iterations.
+
+    `timeout` is in seconds for each run, and by default is far beyond what the budget can take. Whatever the
+    closure does becomes a status. An interruption, a full disk or a broken installation raises.
+    """
+    with scratch_case(closure, duct, settings) as folder:
+        solution = _solve(folder, duct, timeout or 60 + 1e-4 * settings.budget(duct) * duct.ny * duct.nz)
+    if settings.fallback and solution.status in ("diverged", "stalled"):
+        second = solve(closure, duct, settings=settings.fallback, timeout=timeout)
+        return replace(second, iterations=solution.iterations + second.iterations)
+    return solution
+
+
+def history(
+    closure: Closure, duct: Duct, *, iterations: int, every: int, settings: Settings = TUNED
+) -> list[Snapshot]:
+    """The flow and simpleFoam's CPU time after `every` iterations, with no stop rule. A crash ends the list."""
+    with scratch_case(
+        closure, duct, settings, endTime=iterations, writeInterval=every, functions={}
+    ) as folder:
+        seconds = re.findall(r"^ExecutionTime = (\S+)", _simple_foam(folder).stdout, re.MULTILINE)
+        return [
+            Snapshot(n, float(seconds[n - 1]), case.read_flow(folder / str(n), duct))
+            for n in range(every, len(seconds) + 1, every)
+        ]
+
+
+@contextmanager
+def scratch_case(closure: Closure, duct: Duct, settings: Settings, **control: Any) -> Iterator[Path]:
+    """A case that is ready to run and is removed afterwards. Its mesh and start are links into the cache."""
+    shared = prepare(duct)
+    folder = Path(tempfile.mkdtemp(prefix="closure-foam-"))
+    # No `finally` runs in a killed MPI rank. This shell waits for its pipe to close, which happens even then.
+    sweep = ["/bin/sh", "-c", 'read _; rm -rf "$0"; sleep 1; rm -rf "$0"', str(folder)]
+    sweeper = None
+    try:
+        sweeper = subprocess.Popen(
+            sweep,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        case.write_setup(folder, closure, duct, settings, require().library(), **control)
+        for name in ("0", "constant/polyMesh"):
+            (folder / name).symlink_to(shared / name)
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        if sweeper:
+            with sweeper:
+                sweeper.kill()
+
+
+def _solve(folder: Path, duct: Duct, timeout: float) -> Solution:
+    try:
+        result = _simple_foam(folder, timeout)
+    except subprocess.TimeoutExpired as error:
+        return _failure(
+            "timeout", (error.stdout or b"").decode(errors="replace") + f"\nStopped after {timeout:g} s"
+        )
+
+    verdict = re.search(r"^Verdict: (\w+) after (\d+)", result.stdout, re.MULTILINE)
+    if result.returncode or (verdict and verdict[1] == "diverged"):
+        return _failure("diverged", result.stdout)
+    if not verdict or verdict[1] == "stalled":
+        return _failure("stalled", result.stdout)
+    flow = case.read_flow(folder / verdict[2], duct)
+    if not flow.pressure_gradient > 0:
+        return _failure("diverged", result.stdout + "The pressure gradient opposes the flow")
+    return Solution("converged", flow, int(verdict[2]))
+
+
+def _simple_foam(folder: Path, timeout: float | None = None) -> subprocess.CompletedProcess[str]:
+    """Raises for every failure that is not the closure's."""
+    # Without the trap, the linear solvers grind on NaNs.
+    result = require().run("simpleFoam", cwd=folder, timeout=timeout, FOAM_SIGFPE="true")
+    # OpenFOAM can truncate a field without a word, so let a full disk show itself.
+    (folder / "probe").write_bytes(bytes(1 << 16))
+    if result.returncode > 0 and "Starting time loop" not in result.stdout:
+        raise InputError(f"simpleFoam cannot start ({first_error(result.stdout)}): run `closure doctor`")
+    return result
+
+
+def _failure(status: Status, log: str) -> Solution:
+    return Solution(status, None, log.count("\nTime = "), "\n".join(log.strip().splitlines()[-LOG_LINES:]))
