@@ -73,12 +73,12 @@ def write_setup(
     **control: Any,
 ) -> None:
     """The physics, the numerics and the stop rule. `control` replaces entries of the controlDict."""
-    forcing = {"type": "meanVelocityForce", "selectionMode": "all", "fields": "(U)", "Ubar": "(1 0 0)"}
+    forcing = {"type": settings.forcing, "selectionMode": "all", "fields": "(U)", "Ubar": "(1 0 0)"}
     write(case / "constant/fvOptions", {"forcing": forcing})
     write(case / "constant/transportProperties", {"transportModel": "Newtonian", "nu": duct.nu})
     write(case / "constant/turbulenceProperties", {"simulationType": "RAS", "RAS": ras_entries(closure)})
     write(case / "system/fvSchemes", SCHEMES)
-    write(case / "system/fvSolution", _solution(settings))
+    write(case / "system/fvSolution", _solution(duct, settings))
     write(case / "system/controlDict", _control(duct, settings, library) | control)
 
 
@@ -143,8 +143,8 @@ def _block_mesh(duct: Duct) -> dict[str, Any]:
     }
 
 
-def _solution(settings: Settings) -> dict[str, Any]:
-    equations = dict(settings.relaxation)
+def _solution(duct: Duct, settings: Settings) -> dict[str, Any]:
+    equations = settings.factors(duct)
     fields = {"p": equations.pop("p")}
     return {
         "solvers": {
@@ -166,7 +166,7 @@ def _control(duct: Duct, settings: Settings, library: str | Path) -> dict[str, A
         "inPlane": 5e-6 / math.sqrt(duct.aspect),
         "friction": 2e-4,
         "maxSpeed": 10,
-        "patience": budget // 8,
+        "patience": budget // 4,
     }
     return {
         "application": "simpleFoam",

@@ -9,35 +9,53 @@ from foam_cases.duct import Duct
 
 @dataclass(frozen=True)
 class Settings:
-    """`relaxation` has the factors of p, U, k and omega. `consistent` selects SIMPLEC.
+    """Relaxation by a factor f is a step in pseudo-time, f/(1 - f) times each cell's own time scale.
 
-    `iterations` is the budget on a mesh 47 cells wide; see `budget`.
+    `relaxation` and `iterations` are for a mesh 47 cells wide. On one r times as wide, the steps are
+    r^`step_power` times as long and the budget is r^`budget_power` times as large.
     """
 
-    consistent: bool
+    consistent: bool  # SIMPLEC, not SIMPLE
+    forcing: str  # the fvOption that holds the bulk velocity
     relaxation: Mapping[str, float] = field(hash=False)
     pressure_solver: Mapping[str, Any] = field(hash=False)
     transport_solver: Mapping[str, Any] = field(hash=False)
     iterations: int
-    fallback: "Settings | None" = None
+    step_power: float
+    budget_power: float
+    fallback: "Settings | None" = None  # tried after a blow-up
+
+    def factors(self, duct: Duct) -> dict[str, float]:
+        longer = _width(duct) ** self.step_power
+        return {name: round(f * longer / (f * longer + 1 - f), 6) for name, f in self.relaxation.items()}
 
     def budget(self, duct: Duct) -> int:
-        """Relaxation spreads a change by a few cells an iteration, so wider meshes need more of them."""
-        return round(self.iterations * max(1, duct.nz / 47) ** 1.5)
+        return round(self.iterations * _width(duct) ** self.budget_power)
+
+
+def _width(duct: Duct) -> float:
+    return max(1, duct.nz / 47)
 
 
 BENCHMARK = Settings(
     consistent=False,
+    forcing="meanVelocityForce",
     relaxation={"p": 0.3, "U": 0.9, "k": 0.8, "omega": 0.8},
     pressure_solver={"solver": "GAMG", "smoother": "GaussSeidel", "relTol": 0.1},
     transport_solver={"solver": "PBiCGStab", "preconditioner": "DILU", "relTol": 0.01},
     iterations=4000,
+    step_power=0,
+    budget_power=1.5,
 )
 
 TUNED = Settings(
     consistent=True,
-    relaxation={"p": 1, "U": 0.97, "k": 0.97, "omega": 0.97},
-    pressure_solver={"solver": "PCG", "preconditioner": "DIC", "relTol": 0.1},
+    forcing="frictionForce",
+    relaxation={"p": 1, "U": 0.98, "k": 0.956, "omega": 0.956},
+    pressure_solver={"solver": "PCG", "preconditioner": "DIC", "relTol": 0.01},
     transport_solver={"solver": "PBiCGStab", "preconditioner": "DILU", "relTol": 0.1},
-    iterations=1500,
+    iterations=1200,
+    step_power=1,
+    budget_power=0.75,
+    fallback=BENCHMARK,
 )

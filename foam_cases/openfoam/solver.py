@@ -20,6 +20,13 @@ from tensors.errors import InputError
 
 LOG_LINES = 30
 
+_VARIABLES = {
+    "FOAM_SIGFPE": "true",  # without the trap, the linear solvers grind on NaNs
+    # glibc would hand every temporary field back to the kernel and fault it in again.
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 25),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+}
+
 
 class Snapshot(NamedTuple):
     iteration: int
@@ -54,7 +61,7 @@ def solve(
     """
     with scratch_case(closure, duct, settings) as folder:
         solution = _solve(folder, duct, timeout or 60 + 1e-4 * settings.budget(duct) * duct.ny * duct.nz)
-    if settings.fallback and solution.status in ("diverged", "stalled"):
+    if settings.fallback and solution.status == "diverged":
         second = solve(closure, duct, settings=settings.fallback, timeout=timeout)
         return replace(second, iterations=solution.iterations + second.iterations)
     return solution
@@ -122,8 +129,7 @@ def _solve(folder: Path, duct: Duct, timeout: float) -> Solution:
 
 def _simple_foam(folder: Path, timeout: float | None = None) -> subprocess.CompletedProcess[str]:
     """Raises for every failure that is not the closure's."""
-    # Without the trap, the linear solvers grind on NaNs.
-    result = require().run("simpleFoam", cwd=folder, timeout=timeout, FOAM_SIGFPE="true")
+    result = require().run("simpleFoam", cwd=folder, timeout=timeout, **_VARIABLES)
     # OpenFOAM can truncate a field without a word, so let a full disk show itself.
     (folder / "probe").write_bytes(bytes(1 << 16))
     if result.returncode > 0 and "Starting time loop" not in result.stdout:

@@ -16,9 +16,7 @@
 
 #include "addToRunTimeSelectionTable.H"
 #include "fvMeshFunctionObject.H"
-#include "turbulenceModel.H"
-#include "volFields.H"
-#include "wallFvPatch.H"
+#include "wallFriction.H"
 
 namespace Foam
 {
@@ -54,15 +52,7 @@ class stopWhenSettled : public functionObjects::fvMeshFunctionObject
 
     State state() const
     {
-        const auto& turbulence = lookupObject<turbulenceModel>(turbulenceModel::propertiesName);
-        scalar friction = 0;
-        for (const fvPatch& patch : mesh_.boundary())
-        {
-            if (!isA<wallFvPatch>(patch)) continue;
-            const scalarField shear(U().boundaryField()[patch.index()].snGrad()().component(vector::X));
-            friction -= sum(turbulence.nuEff(patch.index())*shear*patch.magSf());
-        }
-        return {iteration_, U().primitiveField(), returnReduce(friction, sumOp<scalar>())};
+        return {iteration_, U().primitiveField(), wallFriction(U()).x()};
     }
 
     // The change in the axial flow, the in-plane flow and the friction, each in units of its tolerance.
