@@ -1,4 +1,4 @@
-"""The files of a duct case, set up as in the Closure Challenge: one cyclic cell in x, at a fixed bulk velocity.
+"""The files of a duct case, as in the Closure Challenge: one cyclic cell in x, at a fixed bulk velocity.
 
 `write_start` and `write_setup` together give a case that blockMesh and simpleFoam solve with no Python.
 """
@@ -144,8 +144,13 @@ def _block_mesh(duct: Duct) -> dict[str, Any]:
 
 
 def _solution(duct: Duct, settings: Settings) -> dict[str, Any]:
-    equations = settings.factors(duct)
-    fields = {"p": equations.pop("p")}
+    def scheduled(name: str) -> float | str:
+        budget = settings.budget(duct)
+        rows = [f"({round(at * budget)} {settings.factor(name, duct, by)})" for at, by in settings.schedule]
+        return f"table ({' '.join(rows)})" if rows else settings.factor(name, duct)
+
+    fields = {"p": settings.factor("p", duct)}
+    equations = {name: scheduled(name) for name in ("U", "k", "omega")}
     return {
         "solvers": {
             "p": {**settings.pressure_solver, "tolerance": 1e-12},
@@ -161,8 +166,9 @@ def _control(duct: Duct, settings: Settings, library: str | Path) -> dict[str, A
     budget = settings.budget(duct)
     stop = {
         "type": "stopWhenSettled",
+        "errors": "strict",
         "axial": 1e-4,
-        # Secondary flow has an rms of about 0.007/sqrt(aspect), so this bounds the error in its score by 0.001.
+        # Secondary flow has an rms of about 0.007/sqrt(aspect), so this keeps its score within 0.001.
         "inPlane": 5e-6 / math.sqrt(duct.aspect),
         "friction": 2e-4,
         "maxSpeed": 10,

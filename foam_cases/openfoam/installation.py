@@ -44,7 +44,7 @@ class Installation:
     ) -> subprocess.CompletedProcess[str]:
         """Run a program in OpenFOAM's environment. Raises InterruptedError if it is stopped from outside.
 
-        Its output goes to a pipe, so if this process is killed the program dies as it prints its next line.
+        Its output goes to a pipe, so if this process is killed the program dies at its next line.
         """
         result = subprocess.run(
             command,
@@ -77,14 +77,12 @@ class Installation:
         environment = _environment(self.prefix)
         for tool in (environment.get("GXX", "g++"), "make"):
             if not shutil.which(tool, path=environment["PATH"]):
-                raise InputError(
-                    f"building the OpenFOAM model needs {tool}: install it (`apt install g++ make`)"
-                )
+                raise InputError(f"the OpenFOAM model is built with {tool}: `apt install g++ make`")
         print("Building the OpenFOAM model library, once (about half a minute)", file=sys.stderr, flush=True)
-        # make cannot handle a space in a path, and the cache's path may have one.
         source = shutil.copytree(MODEL, folder / "source", copy_function=shutil.copyfile)
         for path in (source, source / "Make"):
             path.chmod(0o755)  # the package may be installed read-only
+        # A relative target, since make cannot handle a space in the cache's path.
         result = self.run("sh", "./Allwmake", cwd=source, FOAM_USER_LIBBIN="..")
         if result.returncode:
             log = folder.with_suffix(".log")
@@ -101,9 +99,7 @@ def find() -> Installation | None:
     if named := os.environ.get("CLOSURE_OPENFOAM"):
         prefix = Path(named).expanduser().resolve()
         if not _setup_script(prefix):
-            raise InputError(
-                f"CLOSURE_OPENFOAM={named} holds no OpenFOAM: unset it, or name the folder above etc/"
-            )
+            raise InputError(f"CLOSURE_OPENFOAM={named} holds no OpenFOAM: name the folder above its etc/")
         return Installation(prefix)
     active = [Path(os.environ[name]) for name in ("WM_PROJECT_DIR", "CONDA_PREFIX") if os.environ.get(name)]
     for prefix in (*active, Path(__file__).parents[2] / ".openfoam", Path(".openfoam")):

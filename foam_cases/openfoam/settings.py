@@ -12,7 +12,8 @@ class Settings:
     """Relaxation by a factor f is a step in pseudo-time, f/(1 - f) times each cell's own time scale.
 
     `relaxation` and `iterations` are for a mesh 47 cells wide. On one r times as wide, the steps are
-    r^`step_power` times as long and the budget is r^`budget_power` times as large.
+    r^`step_power` times as long and the budget is r^`budget_power` times as large. `schedule` has pairs of
+    a fraction of the budget and a multiplier of the steps, with straight lines between them.
     """
 
     consistent: bool  # SIMPLEC, not SIMPLE
@@ -23,11 +24,13 @@ class Settings:
     iterations: int
     step_power: float
     budget_power: float
+    schedule: tuple[tuple[float, float], ...] = ()
     fallback: "Settings | None" = None  # tried after a blow-up
 
-    def factors(self, duct: Duct) -> dict[str, float]:
-        longer = _width(duct) ** self.step_power
-        return {name: round(f * longer / (f * longer + 1 - f), 6) for name, f in self.relaxation.items()}
+    def factor(self, name: str, duct: Duct, multiplier: float = 1) -> float:
+        f = self.relaxation[name]
+        longer = multiplier * _width(duct) ** self.step_power
+        return round(f * longer / (f * longer + 1 - f), 6)
 
     def budget(self, duct: Duct) -> int:
         return round(self.iterations * _width(duct) ** self.budget_power)
@@ -54,8 +57,10 @@ TUNED = Settings(
     relaxation={"p": 1, "U": 0.98, "k": 0.956, "omega": 0.956},
     pressure_solver={"solver": "PCG", "preconditioner": "DIC", "relTol": 0.01},
     transport_solver={"solver": "PBiCGStab", "preconditioner": "DILU", "relTol": 0.1},
-    iterations=1200,
+    iterations=1500,
     step_power=1,
     budget_power=0.75,
+    # Most closures settle on the long steps. Those that are barely stable need shorter ones.
+    schedule=((0, 1), (0.06, 1), (0.1, 0.5)),
     fallback=BENCHMARK,
 )

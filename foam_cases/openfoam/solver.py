@@ -35,7 +35,7 @@ class Snapshot(NamedTuple):
 
 
 def prepare(duct: Duct) -> Path:
-    """Make what all solves on `duct` share: the library, and the returned case with the mesh and SST's fields."""
+    """Make what solves on `duct` share: the library, and the returned case with the mesh and SST's flow."""
     from foam_cases.builtin import sst
 
     foam = require()
@@ -70,7 +70,7 @@ def solve(
 def history(
     closure: Closure, duct: Duct, *, iterations: int, every: int, settings: Settings = TUNED
 ) -> list[Snapshot]:
-    """The flow and simpleFoam's CPU time after `every` iterations, with no stop rule. A crash ends the list."""
+    """The flow and simpleFoam's CPU time at each `every` iterations, with no stop rule, up to any crash."""
     with scratch_case(
         closure, duct, settings, endTime=iterations, writeInterval=every, functions={}
     ) as folder:

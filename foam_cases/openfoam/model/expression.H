@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cfenv>
 #include <cmath>
 #include <cstdlib>
 #include <stdexcept>
@@ -81,7 +82,7 @@ public:
         {
             switch (step.op)
             {
-                case Op::number: stack.emplace_back(n, clamp(step.number)); break;
+                case Op::number: stack.emplace_back(n, step.number); break;
                 case Op::variable:
                     stack.push_back(columns[step.variable]);
                     unary(stack, [](double a) { return a; });
@@ -242,13 +243,18 @@ private:
 
     void number()
     {
-        // Read in extended precision first, since strtod traps on a literal such as 1e999.
+        // strtod would trap on a literal such as 1e999.
+        std::fenv_t traps;
+        std::feholdexcept(&traps);
         const char* start = &text_[at_];
         char* end = nullptr;
-        const bool huge = std::strtold(start, &end) > largest;
+        const double value = std::strtod(start, &end);
+        std::fesetenv(&traps);
+
         if (end == start) fail("expected a number");
+        if (value > largest) fail("a number above 1e100");
         at_ += end - start;
-        program_.push_back({Op::number, huge ? largest : std::strtod(start, nullptr)});
+        program_.push_back({Op::number, value});
     }
 
     void call(const std::string& name)

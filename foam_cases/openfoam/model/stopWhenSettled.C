@@ -37,8 +37,8 @@ class stopWhenSettled : public functionObjects::fvMeshFunctionObject
     const scalar maxSpeed_;
     const label patience_;
 
-    State windowStart_, previous_;
     label iteration_ = 0;
+    State windowStart_, previous_;
     scalar lastMiddle_ = 0;
     vector lastSpeed_ = Zero;
     bool lastSettled_ = false, finishing_ = false;
