@@ -69,7 +69,7 @@ def write_setup(
     closure: Closure,
     duct: Duct,
     settings: Settings,
-    library: str | Path = LIBRARY,
+    library: str = LIBRARY,
     **control: Any,
 ) -> None:
     """The physics, the numerics and the stop rule. `control` replaces entries of the controlDict."""
@@ -115,8 +115,8 @@ def write(path: Path, content: Mapping[str, Any], kind: str = "dictionary") -> N
     path.write_text(str(FoamFileGenerator(ordered(content), header=header)), encoding="utf-8")
 
 
-def _quoted(text: str | Path) -> str:
-    return '"' + str(text).replace('"', '\\"') + '"'
+def _quoted(text: str) -> str:
+    return f'"{text}"'
 
 
 def _cell_values(values: np.ndarray) -> str:
@@ -146,7 +146,7 @@ def _block_mesh(duct: Duct) -> dict[str, Any]:
 def _solution(duct: Duct, settings: Settings) -> dict[str, Any]:
     def scheduled(name: str) -> float | str:
         budget = settings.budget(duct)
-        rows = [f"({round(at * budget)} {settings.factor(name, duct, by)})" for at, by in settings.schedule]
+        rows = [f"({at * budget:g} {settings.factor(name, duct, by)})" for at, by in settings.schedule]
         return f"table ({' '.join(rows)})" if rows else settings.factor(name, duct)
 
     fields = {"p": settings.factor("p", duct)}
@@ -162,7 +162,7 @@ def _solution(duct: Duct, settings: Settings) -> dict[str, Any]:
     }
 
 
-def _control(duct: Duct, settings: Settings, library: str | Path) -> dict[str, Any]:
+def _control(duct: Duct, settings: Settings, library: str) -> dict[str, Any]:
     budget = settings.budget(duct)
     stop = {
         "type": "stopWhenSettled",

@@ -78,7 +78,7 @@ class Installation:
         for tool in (environment.get("GXX", "g++"), "make"):
             if not shutil.which(tool, path=environment["PATH"]):
                 raise InputError(f"the OpenFOAM model is built with {tool}: `apt install g++ make`")
-        print("Building the OpenFOAM model library, once (about half a minute)", file=sys.stderr, flush=True)
+        print("Building the OpenFOAM model, once (about half a minute)", file=sys.stderr, flush=True)
         source = shutil.copytree(MODEL, folder / "source", copy_function=shutil.copyfile)
         for path in (source, source / "Make"):
             path.chmod(0o755)  # the package may be installed read-only
@@ -88,7 +88,7 @@ class Installation:
             log = folder.with_suffix(".log")
             log.write_text(result.stdout)
             raise InputError(
-                f"the model does not build with the OpenFOAM in {self.prefix} ({first_error(result.stdout)}): "
+                f"the model does not build against {self.prefix} ({first_error(result.stdout)}): "
                 f"see {log}, or use conda-forge's openfoam 2412"
             )
         shutil.rmtree(source)

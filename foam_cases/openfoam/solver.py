@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from foam_cases.duct import Duct
 from foam_cases.flow import Flow, Solution, Status
 from foam_cases.openfoam import case
-from foam_cases.openfoam.installation import first_error, made_once, require
+from foam_cases.openfoam.installation import LIBRARY, first_error, made_once, require
 from foam_cases.openfoam.settings import BENCHMARK, TUNED, Settings
 from tensors.closure import Closure
 from tensors.errors import InputError
@@ -36,17 +36,20 @@ class Snapshot(NamedTuple):
 
 def prepare(duct: Duct) -> Path:
     """Make what solves on `duct` share: the library, and the returned case with the mesh and SST's flow."""
-    from foam_cases.builtin import sst
-
     foam = require()
-    library = foam.library()
+    foam.library()
 
     def make(folder: Path) -> None:
-        case.write_start(folder, sst(duct))
-        case.write_setup(folder, Closure(), duct, BENCHMARK, library)
-        result = foam.run("blockMesh", cwd=folder)
-        if result.returncode:
-            raise InputError(f"blockMesh failed ({first_error(result.stdout)}): see what it says in {folder}")
+        from foam_cases.builtin import sst
+
+        with _scratch() as work:
+            case.write_start(work, sst(duct))
+            case.write_setup(work, Closure(), duct, BENCHMARK)
+            result = foam.run("blockMesh", cwd=work)
+            _check_disk(work)
+            if result.returncode:
+                raise InputError(f"blockMesh failed ({first_error(result.stdout)}): run `closure doctor`")
+            shutil.copytree(work, folder, dirs_exist_ok=True)
 
     return made_once("duct", [f"{foam} {duct}".encode(), Path(case.__file__).read_bytes()], make)
 
@@ -85,27 +88,35 @@ def history(
 def scratch_case(closure: Closure, duct: Duct, settings: Settings, **control: Any) -> Iterator[Path]:
     """A case that is ready to run and is removed afterwards. Its mesh and start are links into the cache."""
     shared = prepare(duct)
-    folder = Path(tempfile.mkdtemp(prefix="closure-foam-"))
-    # No `finally` runs in a killed MPI rank. This shell waits for its pipe to close, which happens even then.
-    sweep = ["/bin/sh", "-c", 'read _; rm -rf "$0"; sleep 1; rm -rf "$0"', str(folder)]
-    sweeper = None
-    try:
-        sweeper = subprocess.Popen(
-            sweep,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        case.write_setup(folder, closure, duct, settings, require().library(), **control)
+    with _scratch() as folder:
+        case.write_setup(folder, closure, duct, settings, f"./{LIBRARY}", **control)
+        (folder / LIBRARY).symlink_to(require().library())
         for name in ("0", "constant/polyMesh"):
             (folder / name).symlink_to(shared / name)
         yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-        if sweeper:
-            with sweeper:
-                sweeper.kill()
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    root = Path(tempfile.gettempdir()).resolve()
+    if re.search(r"""[\s"']""", str(root)):
+        raise InputError(f"OpenFOAM cannot work in {root}: set TMPDIR to a path with no space or quote")
+    folder = Path(tempfile.mkdtemp(prefix="closure-foam-", dir=root))
+    # No `finally` runs in a killed MPI rank. This shell waits for its pipe to close, which happens even then.
+    sweep = ["/bin/sh", "-c", 'exec >/dev/null 2>&1; read _; sleep 1; rm -rf "$0"', str(folder)]
+    with subprocess.Popen(sweep, stdin=subprocess.PIPE, start_new_session=True) as sweeper:
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            sweeper.kill()
+
+
+def _check_disk(folder: Path) -> None:
+    """OpenFOAM can truncate a file without a word, so let a full disk raise here."""
+    probe = folder / "probe"
+    probe.write_bytes(bytes(1 << 16))
+    probe.unlink()
 
 
 def _solve(folder: Path, duct: Duct, timeout: float) -> Solution:
@@ -130,10 +141,11 @@ def _solve(folder: Path, duct: Duct, timeout: float) -> Solution:
 def _simple_foam(folder: Path, timeout: float | None = None) -> subprocess.CompletedProcess[str]:
     """Raises for every failure that is not the closure's."""
     result = require().run("simpleFoam", cwd=folder, timeout=timeout, **_VARIABLES)
-    # OpenFOAM can truncate a field without a word, so let a full disk show itself.
-    (folder / "probe").write_bytes(bytes(1 << 16))
-    if result.returncode > 0 and "Starting time loop" not in result.stdout:
-        raise InputError(f"simpleFoam cannot start ({first_error(result.stdout)}): run `closure doctor`")
+    _check_disk(folder)
+    if result.returncode > 0 and ("FATAL IO ERROR" in result.stdout or "\nTime = " not in result.stdout):
+        raise InputError(
+            f"simpleFoam cannot run the case ({first_error(result.stdout)}): run `closure doctor`"
+        )
     return result
 
 

@@ -169,9 +169,8 @@ public:
     tmp<fvVectorMatrix> divDevRhoReff(const volScalarField& rho, volVectorField& U) const override
     {
         const tmp<volTensorField> gradU = fvc::grad(U);
-        return
-            fvc::div(rho*(extraStress(gradU()) - nuEff()*dev2(gradU().T())), "div(((rho*nuEff)*dev2(T(grad(U)))))")
-          - fvm::laplacian(rho*nuEff(), U);
+        const volTensorField stress(rho*(extraStress(gradU()) - nuEff()*dev2(gradU().T())));
+        return fvc::div(stress, "div(((rho*nuEff)*dev2(T(grad(U)))))") - fvm::laplacian(rho*nuEff(), U);
     }
 };
 

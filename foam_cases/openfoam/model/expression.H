@@ -24,6 +24,7 @@ namespace closure
 {
 
 using Column = std::vector<double>;
+using Names = std::vector<std::string>;
 
 constexpr double largest = 1e100;
 constexpr double logBeyondLargest = 231;
@@ -55,7 +56,7 @@ public:
     static constexpr int maxNesting = 1000;
 
     // Throws std::invalid_argument, with the cause and its position.
-    Expression(const std::string& text, const std::vector<std::string>& variables)
+    Expression(const std::string& text, const Names& variables)
     :
         text_(text),
         variables_(variables)
@@ -92,9 +93,9 @@ public:
                 case Op::sqrt: unary(stack, [](double a) { return std::sqrt(std::abs(a)); }); break;
                 case Op::abs: unary(stack, [](double a) { return std::abs(a); }); break;
                 case Op::exp:
-                    unary(stack, [](double a) { return std::exp(a < logBeyondLargest ? a : logBeyondLargest); });
+                    unary(stack, [](double a) { return std::exp(std::min(a, logBeyondLargest)); });
                     break;
-                case Op::log: unary(stack, [](double a) { return a == 0 ? 0 : std::log(std::abs(a)); }); break;
+                case Op::log: unary(stack, [](double a) { return a ? std::log(std::abs(a)) : 0; }); break;
                 case Op::tanh: unary(stack, [](double a) { return std::tanh(a); }); break;
                 case Op::min: binary(stack, [](double a, double b) { return std::min(a, b); }); break;
                 case Op::max: binary(stack, [](double a, double b) { return std::max(a, b); }); break;
@@ -113,7 +114,8 @@ private:
     // The functions come first, in the order of their names in call().
     enum class Op
     {
-        sqr, sqrt, abs, exp, log, tanh, min, max, number, variable, negate, add, subtract, multiply, divide, power
+        sqr, sqrt, abs, exp, log, tanh, min, max,
+        number, variable, negate, add, subtract, multiply, divide, power
     };
 
     struct Step
@@ -126,7 +128,7 @@ private:
     using Stack = std::vector<Column>;
 
     std::string text_;
-    std::vector<std::string> variables_;
+    Names variables_;
     std::vector<Step> program_;  // in postfix order
     std::size_t at_ = 0;
     int nesting_ = 0;
@@ -259,7 +261,8 @@ private:
 
     void call(const std::string& name)
     {
-        const Op op = Op(lookUp("function", name, {"sqr", "sqrt", "abs", "exp", "log", "tanh", "min", "max"}));
+        const Names functions{"sqr", "sqrt", "abs", "exp", "log", "tanh", "min", "max"};
+        const Op op = Op(lookUp("function", name, functions));
         sum();
         if (op == Op::min || op == Op::max)
         {
@@ -270,7 +273,7 @@ private:
         program_.push_back({op});
     }
 
-    std::size_t lookUp(const std::string& kind, const std::string& name, const std::vector<std::string>& names) const
+    std::size_t lookUp(const std::string& kind, const std::string& name, const Names& names) const
     {
         std::string known;
         for (std::size_t i = 0; i < names.size(); ++i)

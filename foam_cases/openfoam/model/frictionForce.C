@@ -1,8 +1,8 @@
 // meanVelocityForce for a straight duct, with the same entries and the same steady state.
 //
-// The stock controller estimates the flow's response from the momentum matrix's diagonal, and overshoots without
-// bound once U is relaxed by 0.98 or more. This one needs no estimate: it scales the axial velocity to the bulk
-// value, and sets the pressure gradient that balances the wall friction.
+// The stock controller estimates the flow's response from the momentum matrix's diagonal, and overshoots
+// without bound once U is relaxed by more than 0.98. This one needs no estimate: it scales the axial velocity
+// to the bulk value, and sets the pressure gradient that balances the wall friction.
 
 #include "addToRunTimeSelectionTable.H"
 #include "meanVelocityForce.H"

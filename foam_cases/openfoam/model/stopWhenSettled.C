@@ -62,7 +62,8 @@ class stopWhenSettled : public functionObjects::fvMeshFunctionObject
         const vectorField change(a.U - b.U);
         const vector meanSquare = gSum(V*cmptMultiply(change, change))/gSum(V);
         const scalar friction = mag(a.friction - b.friction)/(mag(a.friction) + ROOTVSMALL);
-        return cmptDivide(vector(sqrt(meanSquare.x()), sqrt(meanSquare.y() + meanSquare.z()), friction), tolerances_);
+        const scalar axial = sqrt(meanSquare.x()), inPlane = sqrt(meanSquare.y() + meanSquare.z());
+        return cmptDivide(vector(axial, inPlane, friction), tolerances_);
     }
 
     void judge(const State& now)
@@ -127,8 +128,9 @@ public:
         const auto sane = [this](const vector& u) { return mag(u) < maxSpeed_; };  // false for NaN
         const vectorField& cells = U();
         const label start = windowStart_.iteration, end = start + max(minWindow, start/windowsPerRun);
+        const bool bounded = returnReduceAnd(std::all_of(cells.begin(), cells.end(), sane));
 
-        if (!returnReduceAnd(std::all_of(cells.begin(), cells.end(), sane))) stop("diverged", "the velocity blew up");
+        if (!bounded) stop("diverged", "the velocity blew up");
         else if (finishing_) stop("converged", "the fields have settled");
         else if (iteration_ == end - 1) previous_ = state();
         else if (iteration_ == end) judge(state());

@@ -25,7 +25,7 @@ struct localFlow
     tensor s(label i) const { return tensor(symm(gradU[i]))/omega[i]; }
     tensor w(label i) const { return -skew(gradU[i])/omega[i]; }
 
-    static std::vector<std::string> featureNames()
+    static closure::Names featureNames()
     {
         return {"I1", "I2", "I3", "I4", "I5", "Rey", "Rnu", "Rlim", "Rt", "Rw", "Rl"};
     }
@@ -90,7 +90,8 @@ public:
             }
             try
             {
-                terms_.emplace_back(n, closure::Expression(dict.get<string>(name), localFlow::featureNames()));
+                const string text = dict.get<string>(name);
+                terms_.emplace_back(n, closure::Expression(text, localFlow::featureNames()));
             }
             catch (const std::invalid_argument& error)
             {

@@ -16,7 +16,8 @@ inline vector wallFriction(const volVectorField& U)
     for (const fvPatchVectorField& wall : U.boundaryField())
     {
         const fvPatch& patch = wall.patch();
-        if (isA<wallFvPatch>(patch)) force -= sum(turbulence.nuEff(patch.index())*patch.magSf()*wall.snGrad());
+        if (!isA<wallFvPatch>(patch)) continue;
+        force -= sum(turbulence.nuEff(patch.index())*patch.magSf()*wall.snGrad());
     }
     return returnReduce(force, sumOp<vector>());
 }
