@@ -1,0 +1,22 @@
+"""Discover turbulence closures. Each name is imported when first used, which keeps the command line quick."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Closure": "tensors.closure",
+    "InputError": "tensors.errors",
+    "Stopped": "closure.stopping",
+    "Summary": "closure.summary",
+    "discover": "closure.campaign",
+    "evaluate": "closure.evaluation",
+    "fetch_data": "foam_cases.dns",
+    "diagnose": "closure.doctor",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'closure' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -12,16 +12,14 @@ import numpy as np
 from foam_cases.cache import cache_dir
 from foam_cases.duct import DUCTS
 from foam_cases.reference import Reference, voronoi_areas
-from tensors.errors import InputError
+from tensors.errors import InputError, choose
 from tensors.files import replacing
 
 ADDRESS = (
-    "https://raw.githubusercontent.com/rmcconke/closure-challenge-benchmark/"
-    "2c9254801062ef407a52950a37dd0aeb98cda455/"
+    "https://raw.githubusercontent.com/rmcconke/closure-challenge-benchmark/2c9254801062ef407a52950a37dd0aeb98cda455/"
 )
 HASHES = {
-    name: digest
-    for digest, name in map(str.split, Path(__file__).with_name("SHA256SUMS").read_text().splitlines())
+    name: digest for digest, name in map(str.split, Path(__file__).with_name("SHA256SUMS").read_text().splitlines())
 }
 HEIGHT, VISCOSITY = 1e-3, 1.5e-5  # the units of the files
 RE_TAU = dict(zip(DUCTS, (164.57, 164.26, 164.33, 165.27, 164.31, 341.98, 335.88, 166.0)))
@@ -41,27 +39,33 @@ def file_name(case: str, field: str = "U_LES") -> str:
 def fetch(name: str) -> Path:
     """A checked DNS file. It is downloaded on first use, unless `CLOSURE_DATA` is set."""
     path = data_dir() / name
-    if not os.environ.get("CLOSURE_DATA") and not _intact(path, name):
+    if not os.environ.get("CLOSURE_DATA") and not intact(data_dir(), name):
         _download(name, path)
-    if not _intact(path, name):
+    if not intact(data_dir(), name):
         fault = "is corrupt (its SHA-256 is wrong)" if path.exists() else "is missing"
         raise InputError(f"{path} {fault}: put {ADDRESS}{name} there, or run `closure data {data_dir()}`")
     return path
 
 
-def fill(folder: Path, cases: Iterable[str] = DUCTS) -> None:
-    """Make `folder` a `CLOSURE_DATA` for these ducts, from the copies at hand or by download."""
+def fetch_data(folder: str | Path | None = None, cases: Iterable[str] | None = None) -> Path:
+    """Make `folder` a `CLOSURE_DATA` for these ducts, or for all, from the copies at hand or by download."""
+    folder, cases = (
+        Path(folder or data_dir()).absolute(),
+        [choose("duct", case, DUCTS) for case in cases or DUCTS],
+    )
     for name in (file_name(case, field) for case in cases for field in FIELDS):
-        if _intact(folder / name, name):
+        if intact(folder, name):
             continue
-        if _intact(data_dir() / name, name):
+        if intact(data_dir(), name):
             with replacing(folder / name) as draft:
                 shutil.copyfile(data_dir() / name, draft)
         else:
             _download(name, folder / name)
+    return folder
 
 
-def _intact(path: Path, name: str) -> bool:
+def intact(folder: Path, name: str) -> bool:
+    path = folder / name
     return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == HASHES[name]
 
 

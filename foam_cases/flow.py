@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,14 +26,18 @@ class Flow:
     def re_tau(self) -> float:
         """From the perimeter mean of the wall stress, which balances the pressure gradient."""
         stress = self.pressure_gradient * self.duct.aspect / (1 + self.duct.aspect)
-        return math.sqrt(stress) * self.duct.re_b
+        return math.sqrt(stress) * self.duct.re_b if stress > 0 else math.nan
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Only a converged solve has a `flow`. For the others `log` says what happened."""
+    """Only a converged solve has a `flow`. For the others `log` says what happened.
+
+    `restart` is the solver's own state, from which it can solve nearby closures.
+    """
 
     status: Status
     flow: Flow | None = None
     iterations: int = 0
     log: str = ""
+    restart: Any = None

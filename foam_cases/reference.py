@@ -17,15 +17,13 @@ SCORES = ("secondary", "velocity", "alignment", "re_tau")
 class Reference:
     """Points (y, z) of the quarter duct, their areas, and the velocity (x, y, z) there in bulk units.
 
-    A component that was not measured is NaN at every point. `stress` holds the Reynolds stress
-    (xx, xy, xz, yy, yz, zz), where it is known.
+    A component that was not measured is NaN at every point.
     """
 
     points: np.ndarray
     areas: np.ndarray
     U: np.ndarray
     re_tau: float | None = None
-    stress: np.ndarray | None = None
 
     @cached_property
     def measured(self) -> np.ndarray:
@@ -37,32 +35,40 @@ class Reference:
         """`U` with zeros for the components that were not measured."""
         return np.where(self.measured, self.U, 0.0)
 
-    def scores(self, velocity: np.ndarray) -> Scores:
-        """Score a velocity given at the points. With m the in-plane speed and h marking the reference:
+    def content(self) -> bytes:
+        """What tells it from other data. Single precision hides the rounding that differs between machines."""
+        return np.concatenate([self.points.ravel(), self.known.ravel(), [self.re_tau or 0]]).astype("<f4").tobytes()
 
-        - secondary = sum(|m_h - m| m_h V) / sum(m_h^2 V)
-        - velocity = mean(|U - U_h|) / mean(|U_h|)
-        - alignment is the cosine between the two in-plane fields, weighted by V
+    @cached_property
+    def _in_plane(self) -> tuple[np.ndarray, float, float]:
+        """m_h, sum(m_h^2 V) and sum(|U_h|)."""
+        speed = lengths(self.known[:, 1:])
+        return speed, float((speed**2 * self.areas).sum()), float(lengths(self.known).sum())
+
+    def misfits(self, velocity: np.ndarray) -> dict[str, np.ndarray]:
+        """For a velocity given at the points, rows whose lengths sum to each score. With m the in-plane speed:
+
+        secondary = sum(|m_h - m| m_h V) / sum(m_h^2 V)        velocity = mean(|U - U_h|) / mean(|U_h|)
         """
-        return dict(zip(SCORES, _scores(velocity, self.known, self.measured, self.areas)))
+        speed, energy, total_speed = self._in_plane
+        velocity = velocity * self.measured
+        secondary = (lengths(velocity[:, 1:]) - speed) * speed * self.areas / energy
+        return {"secondary": secondary[:, None], "velocity": (velocity - self.known) / total_speed}
+
+    def alignment(self, velocity: np.ndarray) -> float:
+        """The cosine between the two in-plane fields, weighted by area."""
+        _, v, w = (velocity * self.measured).T
+        ours, theirs = float(((v * v + w * w) * self.areas).sum()), self._in_plane[1]
+        overlap = float(((v * self.known[:, 1] + w * self.known[:, 2]) * self.areas).sum())
+        return overlap / (ours * theirs) ** 0.5 if ours > 1e-10 * theirs else 0.0  # noise has no direction
+
+    def scores(self, velocity: np.ndarray) -> Scores:
+        scores = {name: float(lengths(rows).sum()) for name, rows in self.misfits(velocity).items()}
+        return {**scores, "alignment": self.alignment(velocity)}
 
 
-@kernel
-def _scores(ours: np.ndarray, theirs: np.ndarray, measured: np.ndarray, areas: np.ndarray) -> tuple[float, ...]:
-    misfit = energy = reference_energy = overlap = error = speed = 0.0
-    for p in range(len(areas)):
-        u, v, w = ours[p, 0] * measured[0], ours[p, 1] * measured[1], ours[p, 2] * measured[2]
-        uh, vh, wh = theirs[p, 0], theirs[p, 1], theirs[p, 2]
-        m, mh = np.sqrt(v * v + w * w), np.sqrt(vh * vh + wh * wh)
-        misfit += abs(mh - m) * mh * areas[p]
-        energy += m * m * areas[p]
-        reference_energy += mh * mh * areas[p]
-        overlap += (v * vh + w * wh) * areas[p]
-        error += np.sqrt((u - uh) ** 2 + (v - vh) ** 2 + (w - wh) ** 2)
-        speed += np.sqrt(uh * uh + mh * mh)
-    moving = energy > 1e-10 * reference_energy  # rounding noise has no direction
-    alignment = overlap / np.sqrt(energy * reference_energy) if moving else 0.0
-    return misfit / reference_energy, error / speed, alignment
+def lengths(rows: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->i", rows, rows))
 
 
 class Sampler:

@@ -67,6 +67,7 @@ class Function:
         self.code = np.array(rows, dtype=np.uint32).reshape(-1, 4)
         self.outputs = outputs
         self.registers = aligned((program.size, BLOCK))
+        _reuse_registers(self.code, self.outputs, program.size)
         self.registers[list(program.constants.values())] = np.array(list(program.constants))[:, None]
 
     def __call__(self, inputs: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
@@ -88,6 +89,29 @@ def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
     raw = np.zeros(size + 64, dtype=np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+@exact_kernel
+def _reuse_registers(code: np.ndarray, outputs: np.ndarray, size: int) -> None:
+    """Renumber the results to use registers whose values are spent, so that the few in use stay in the L1 cache."""
+    last_read, homes, computed = np.zeros(size, np.int64), np.arange(size), np.zeros(size, np.bool_)
+    for line in range(len(code)):
+        last_read[code[line, 2]] = last_read[code[line, 3]] = line
+    for output in outputs:
+        last_read[output] = len(code)
+    spare, count = np.empty(size, np.int64), 0
+    for line in range(len(code)):
+        target, left, right = code[line, 1], code[line, 2], code[line, 3]
+        computed[target] = True
+        if count:
+            count -= 1
+            homes[target] = spare[count]
+        code[line, 1], code[line, 2], code[line, 3] = homes[target], homes[left], homes[right]
+        for operand in (left, right):
+            if computed[operand] and last_read[operand] == line:
+                spare[count], count, last_read[operand] = homes[operand], count + 1, -1
+    for i in range(len(outputs)):
+        outputs[i] = homes[outputs[i]]
 
 
 @exact_kernel

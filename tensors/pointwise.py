@@ -67,8 +67,8 @@ def _groundwork(gradient: tuple[str, ...], used: frozenset[str], components: tup
             program.define(name, INVARIANTS[name](s, w)[0].whole())
         else:
             tensor = BASIS[name](s, w)[0]
-            for i, j in components:
-                program.define(name + i + j, tensor[AXES.index(i), AXES.index(j)].whole())
+            for ij in components:
+                program.define(name + ij, tensor[AXES.index(ij[0]), AXES.index(ij[1])].whole())
             # s w - w s and its like are orthogonal to s
             work = 0.0 if name in ("T2", "T5") else (tensor * s[0]).sum().whole()
             program.define(f"{name}:s", work)
@@ -93,8 +93,7 @@ def correction(
     for name, expr in lambdas.items():
         program.define(f"lambda{name}", expr)
     stress = [
-        ("*", ("*", 2.0, "k"), total([("*", f"lambda{name}", name + ij) for name in lambdas]))
-        for ij in components
+        ("*", ("*", 2.0, "k"), total([("*", f"lambda{name}", name + ij) for name in lambdas])) for ij in components
     ]
     gained = total([("*", expr, f"{name}:s") for name, expr in mus.items()])
     lost = total([("*", f"lambda{name}", f"{name}:s") for name in lambdas])

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
@@ -30,3 +32,18 @@ def pytest_runtest_setup(item):
             if os.environ.get("CLOSURE_REQUIRE_ALL"):
                 pytest.fail(f"this test needs {need}")
             pytest.skip(f"needs {need}")
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the installed command, under mpiexec if given `ranks`, and checks its exit status."""
+
+    def run(*arguments, status=0, ranks=0, cwd=None, env=None):
+        command = [*["mpiexec", "-n", str(ranks)] * bool(ranks), "closure", *map(str, arguments)]
+        result = subprocess.run(
+            command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, timeout=600
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run

@@ -16,18 +16,24 @@ class Anderson:
         self.changes, self.moves = aligned((2, depth, len(weights)), np.float32)
         self.last, self.move = aligned((2, len(weights))), aligned((len(weights),))
         self.gram = np.zeros((depth, depth))
-        self.count = -1
+        self.restart()
 
     def restart(self) -> None:
-        self.count = -1
+        self.count, self.linked = 0, False
+
+    def jump(self) -> None:
+        """Go on to another right-hand side of the same linear problem, keeping what was learned."""
+        self.linked = False
 
     def size(self, vector: Vector) -> float:
         return inner(vector, vector, self.weights) ** 0.5
 
     def propose(self, x: Vector, step: Vector) -> Vector:
         """The move to make from `x`, where the plain iteration would take `step`."""
-        _propose(x, step, self.weights, self.count, self.last, self.changes, self.moves, self.gram, self.move)
-        self.count += 1
+        newest = self.count % len(self.gram) if self.linked else -1
+        self.count, self.linked = self.count + self.linked, True
+        used = min(self.count, len(self.gram))
+        _propose(x, step, self.weights, newest, used, self.last, self.changes, self.moves, self.gram, self.move)
         return self.move
 
 
@@ -59,24 +65,35 @@ def _least_squares(gram: np.ndarray, rhs: Vector) -> None:
 
 @kernel
 def _propose(
-    x: Vector, step: Vector, weights: Vector, count: int, last: Vector, changes: Vector, moves: Vector, gram: Vector, move: Vector
+    x: Vector,
+    step: Vector,
+    weights: Vector,
+    newest: int,
+    used: int,
+    last: Vector,
+    changes: Vector,
+    moves: Vector,
+    gram: Vector,
+    move: Vector,
 ) -> None:
-    newest, used = max(count, 0) % len(gram), min(count + 1, len(gram))
     weighted = np.empty(len(x), np.float32)
     for c in range(len(x)):
         weighted[c] = step[c] * weights[c]
+    if newest >= 0:
+        for c in range(len(x)):
+            changes[newest, c] = weighted[c] - last[0, c]
+            moves[newest, c] = x[c] + step[c] - last[1, c]
     for c in range(len(x)):
-        changes[newest, c], last[0, c] = weighted[c] - last[0, c], weighted[c]
-    for c in range(len(x)):
-        moves[newest, c], last[1, c] = x[c] + step[c] - last[1, c], x[c] + step[c]
+        last[0, c], last[1, c] = weighted[c], x[c] + step[c]
     shares = np.empty(used)
     for j in range(used):
         overlap = share = np.float32(0)
         for c in range(len(x)):
-            overlap += changes[j, c] * changes[newest, c]
+            overlap += changes[j, c] * changes[max(newest, 0), c]
             share += changes[j, c] * weighted[c]
-        gram[j, newest] = gram[newest, j] = overlap
         shares[j] = share
+        if newest >= 0:
+            gram[j, newest] = gram[newest, j] = overlap
     _least_squares(gram, shares)
     for c in range(len(x)):
         weighted[c] = 0

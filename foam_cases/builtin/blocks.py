@@ -1,7 +1,9 @@
-"""A direct solver for stencil operators: block elimination along z, in single precision.
+"""A direct solver for stencil operators: block elimination along z, in low precision.
 
 The inverse of each eliminated block is stored, so a solve is two dense products per block, with no chain of
-dependent scalar steps. Time and memory grow in step with nz.
+dependent scalar steps. That is bound by memory, so the entries are 16-bit integers, which is enough for a
+preconditioner. Their rounding also breaks a square duct's symmetry, so a state that is stable only while
+symmetric does not converge. Time and memory grow in step with nz.
 """
 
 from collections import defaultdict
@@ -10,6 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy import float32 as f
 from numpy import uint64 as u
 
 from tensors.evaluator import aligned
@@ -20,10 +23,18 @@ STENCIL = ((0, 0), (0, -1), (0, 1), (-1, 0), (1, 0))  # steps along z and y
 
 
 class Band(NamedTuple):
-    """The coupling of each line of cells to one line: in block b, row i has entries[d, b, i] in column i + offsets[d]."""
+    """How lines of cells couple: row i of block b has entries[d, b, i] in column i + offsets[d]."""
 
     offsets: np.ndarray
     entries: np.ndarray
+
+
+class Inverses(NamedTuple):
+    """Entry (i, j) of block b's inverse is row_scales[b, i] * columns[b, j, i] * column_scales[b, j]."""
+
+    columns: np.ndarray
+    row_scales: np.ndarray
+    column_scales: np.ndarray
 
 
 @lru_cache(16)
@@ -63,7 +74,8 @@ class Factors:
             offsets = [offset for line, offset in diagonals if line == dj]
             return Band(np.array(offsets), np.array([diagonals[dj, o].reshape(nz, block) for o in offsets]))
 
-        self.inverses = aligned((nz, -(-block // 8) * 8, -(-block // 16) * 16), np.float32)
+        columns = aligned((nz, -(-block // 8) * 8, -(-block // 16) * 16), np.int16)
+        self.inverses = Inverses(columns, *np.zeros((2, nz, block), np.float32))
         before, after = band(-1), band(1)
         _eliminate(before, band(0), after, self.inverses)
         self.before, self.after = (Band(b.offsets, b.entries.astype(np.float32)) for b in (before, after))
@@ -91,10 +103,26 @@ def _invert(a: np.ndarray) -> None:
 
 
 @kernel
-def _eliminate(before: Band, within: Band, after: Band, inverses: Field) -> None:
-    n = within.entries.shape[2]
-    inverse, product = np.zeros((n, inverses.shape[2])), np.zeros((n, inverses.shape[2]))
-    for b in range(len(inverses)):
+def _store(inverse: Field, inverses: Inverses, b: int) -> None:
+    n = len(inverse)
+    for i in range(n):
+        inverses.row_scales[b, i] = abs(inverse[i, i]) ** 0.5
+    column = np.empty(n)
+    for j in range(n):
+        largest = 0.0
+        for i in range(n):
+            column[i] = inverse[i, j] / inverses.row_scales[b, i]
+            largest = max(largest, abs(column[i]))
+        inverses.column_scales[b, j] = scale = largest / 32767
+        for i in range(n):
+            inverses.columns[b, j, i] = np.rint(column[i] / scale)
+
+
+@kernel
+def _eliminate(before: Band, within: Band, after: Band, inverses: Inverses) -> None:
+    blocks, n = inverses.row_scales.shape
+    inverse, product = np.zeros((n, inverses.columns.shape[2])), np.zeros((n, inverses.columns.shape[2]))
+    for b in range(blocks):
         product.fill(0.0)
         for d, offset in enumerate(before.offsets):
             for j in range(max(0, -offset), min(n, n - offset)):
@@ -109,21 +137,24 @@ def _eliminate(before: Band, within: Band, after: Band, inverses: Field) -> None
                 for i in range(max(0, -offset), min(n, n - offset)):
                     inverse[j, u(i + offset)] -= product[j, u(i)] * after.entries[d, b - 1, u(i)]
         _invert(inverse)
-        for i in range(n):
-            for j in range(n):
-                inverses[b, i, j] = inverse[j, i]
+        _store(inverse, inverses, b)
 
 
 @kernel
-def _add_product(columns: Field, b: int, x: Field, out: Field) -> None:
-    """out += block b times x. Eight columns a pass keep the sums in registers."""
-    for j in range(0, columns.shape[1], 8):
-        x0, x1, x2, x3 = x[u(j)], x[u(j + 1)], x[u(j + 2)], x[u(j + 3)]
-        x4, x5, x6, x7 = x[u(j + 4)], x[u(j + 5)], x[u(j + 6)], x[u(j + 7)]
-        c = columns[b, j : j + 8]
-        for i in range(len(out)):
-            low = c[0, i] * x0 + c[1, i] * x1 + c[2, i] * x2 + c[3, i] * x3
-            out[i] += low + c[4, i] * x4 + c[5, i] * x5 + c[6, i] * x6 + c[7, i] * x7
+def _add_product(inverses: Inverses, b: int, x: Field, sums: Field, out: Field) -> None:
+    """out += block b's inverse times x, which is used up. Eight columns a pass keep the sums in registers."""
+    for j in range(inverses.column_scales.shape[1]):
+        x[j] *= inverses.column_scales[b, j]
+    sums.fill(0)
+    for first in range(0, len(x), 8):
+        c = inverses.columns[b, first : first + 8]
+        x0, x1, x2, x3 = x[u(first)], x[u(first + 1)], x[u(first + 2)], x[u(first + 3)]
+        x4, x5, x6, x7 = x[u(first + 4)], x[u(first + 5)], x[u(first + 6)], x[u(first + 7)]
+        for i in range(len(sums)):
+            low = f(c[0, i]) * x0 + f(c[1, i]) * x1 + f(c[2, i]) * x2 + f(c[3, i]) * x3
+            sums[i] += low + f(c[4, i]) * x4 + f(c[5, i]) * x5 + f(c[6, i]) * x6 + f(c[7, i]) * x7
+    for i in range(inverses.row_scales.shape[1]):
+        out[i] += sums[i] * inverses.row_scales[b, i]
 
 
 @kernel
@@ -135,19 +166,20 @@ def _subtract_coupling(band: Band, b: int, x: Field, out: Field) -> None:
 
 
 @kernel
-def _solve(inverses: Field, before: Band, after: Band, row: int, nx: int, residual: Field, out: Field) -> None:
-    x = np.zeros((len(inverses) + 1, inverses.shape[2]), np.float32)  # the last line is zero, at either end
-    right = np.zeros(inverses.shape[1], np.float32)
-    for b in range(len(inverses)):
+def _solve(inverses: Inverses, before: Band, after: Band, row: int, nx: int, residual: Field, out: Field) -> None:
+    blocks, inputs, outputs = inverses.columns.shape
+    x = np.zeros((blocks + 1, outputs), np.float32)  # the last line is zero, at either end
+    right, sums = np.zeros(inputs, np.float32), np.zeros(outputs, np.float32)
+    for b in range(blocks):
         for component in range(len(out)):
             for i in range(nx):
                 right[u(component * nx + i)] = residual[component, u((b + 1) * row + 1 + i)]
         _subtract_coupling(before, b, x[b - 1], right)
-        _add_product(inverses, b, right, x[b])
-    for b in range(len(inverses) - 1, -1, -1):
+        _add_product(inverses, b, right, sums, x[b])
+    for b in range(blocks - 1, -1, -1):
         right.fill(0)
         _subtract_coupling(after, b, x[b + 1], right)
-        _add_product(inverses, b, right, x[b])
+        _add_product(inverses, b, right, sums, x[b])
         for component in range(len(out)):
             for i in range(nx):
                 out[component, u((b + 1) * row + 1 + i)] = x[b, u(component * nx + i)]

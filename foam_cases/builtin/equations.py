@@ -82,7 +82,8 @@ class Equations:
     def flow(self, state: Field) -> Flow:
         """The fields of the state that was last swept."""
         velocity = np.stack([self.cells(state[i]) for i in (U, V, W)], axis=-1)
-        return Flow(self.duct, velocity, *map(self.cells, self.local[6:9]), self.pressure_gradient)
+        k, omega, nut = map(self.cells, self.local[6:9])
+        return Flow(self.duct, velocity, k, omega, nut, self.pressure_gradient)
 
     def differentiate(self, field: Field, ring: tuple[float, float, float], slopes: Field) -> None:
         op.differentiate(field, ring, self.y, self.z, slopes)
@@ -108,6 +109,7 @@ class Equations:
         sst.explicit_stress(self.gradient, self.stress, self.viscosity, self.explicit)
         for flux, ring in zip((*self.stress[:2], *self.explicit), (*ODD_IN, NO_SLIP, ODD, ODD, NO_SLIP)):
             op.bound(flux, self.row, ring)
+        op.mirror_strain(state, self.gradient[2:], self.viscosity, self.y, self.z, self.explicit)
         op.momentum_time(state[U], self.viscosity, self.y, self.z, RELAXATION, self.time)
         self.speeds.fill(0)
         op.add_face_speeds(state, self.slopes[4:], self.time, self.y, self.z, self.speeds)

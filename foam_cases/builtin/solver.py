@@ -6,6 +6,7 @@ moves the way that the sweeps point.
 """
 
 import math
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -23,12 +24,15 @@ from tensors.errors import InputError
 from tensors.evaluator import Function
 
 # Sizes of a step or move, in the norm of `Solver.weigh`.
-TOLERANCE = 3e-4
+TOLERANCE = 4e-4
+SETTLING = 3e-3
 NEAR = 0.12
 BLOWN_UP = 30.0
 
-DEPTH = 10
+NEARBY = 0.04  # the error allowed in a difference between flows
+DEPTH = 12
 DAMPING = 0.6
+TYPICAL = Closure({"T2": -1.2})
 BUDGET = 200  # sweeps
 PATIENCE = 32  # sweeps without a new smallest step
 REVIEW = 8  # sweeps after which slow progress renews the axial factors
@@ -51,14 +55,20 @@ class Solver:
         self.anderson = Anderson(equations.fields(6).ravel(), DEPTH)
         sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
         folder = made_once(
-            "sst", [repr(duct).encode(), *sources], lambda new: np.save(new / "state.npy", self._find_sst(guess))
+            "sst",
+            [repr(duct).encode(), *sources],
+            lambda new: np.save(new / "state.npy", self._find_sst(guess)),
         )
         self.start = np.load(folder / "state.npy")
         self.weigh(self.start)
         equations.load(self.start, stress_function(Closure()))
-        self.inverse = Preconditioner(
-            equations.factor_in_plane(), equations.factor_axial(), equations.factor_turbulence()
-        )
+        in_plane = equations.factor_in_plane()
+        self.inverse = Preconditioner(in_plane, equations.factor_axial(), equations.factor_turbulence())
+        typical = self.start.copy()
+        # Factors that include a typical secondary flow's convection save sweeps for most closures.
+        if self.settle(typical, stress_function(TYPICAL), self.inverse, 30 * TOLERANCE).status == "converged":
+            equations.load(typical, stress_function(TYPICAL))
+            self.inverse = Preconditioner(in_plane, equations.factor_axial(), equations.factor_turbulence())
 
     def weigh(self, state: Field) -> None:
         """Set the norm: changes relative to each field's size, summed over cells, per square of the section."""
@@ -105,7 +115,9 @@ class Solver:
                 break
             if sweep > damped and (size < NEAR or sweep <= 3):
                 move = anderson.propose(state.ravel(), step)
-                if size < tolerance and anderson.size(move) < 3 * tolerance:
+                # A move estimates the distance to go once it has some history, and too low if progress is slow.
+                allowed = tolerance * min(1, max(0.05, (22 / sweep) ** 3))
+                if size < allowed / 100 or (anderson.count > 3 and max(size, anderson.size(move)) < allowed):
                     return Outcome("converged", sweep, inverse, size)
                 if inner(move, step, anderson.weights) < 0:
                     damped = sweep + 2
@@ -115,7 +127,7 @@ class Solver:
                 anderson.restart()
                 move = DAMPING * step
             self.advance(state, move)
-            if sweep - reviewed >= REVIEW and size > 0.15 * sizes[-REVIEW]:
+            if sweep - reviewed >= REVIEW and size > max(0.15 * sizes[-REVIEW], SETTLING):
                 # Stale factors lack the convection by the secondary flow, which makes the sweeps oscillate.
                 equations.load(state, closure)
                 inverse, reviewed = inverse._replace(axial=equations.factor_axial()), sweep
@@ -133,11 +145,36 @@ def solve(closure: Closure, duct: Duct, *, tolerance: float = TOLERANCE) -> Solu
     """The steady flow with `closure`, reached from SST within a fixed budget of sweeps."""
     solver = prepare(duct)
     state = solver.start.copy()
-    status, sweeps, _, step = solver.settle(state, stress_function(closure), solver.inverse, tolerance)
+    status, sweeps, inverse, step = solver.settle(state, stress_function(closure), solver.inverse, tolerance)
     if status == "converged" and solver.equations.pressure_gradient > 0:
-        return Solution(status, solver.equations.flow(state), sweeps)
+        return Solution(status, solver.equations.flow(state), sweeps, restart=(state, inverse))
     failure: Status = "diverged" if status == "converged" else status
     return Solution(failure, None, sweeps, f"The step was {step:.2g} after {sweeps} sweeps")
+
+
+def nearby(solution: Solution, closure: Closure, variants: Iterable[Closure]) -> Iterator[Flow]:
+    """The flows of slight `variants` of a solved closure, good for differences from it, in a few sweeps each.
+
+    What is left of the solution's own step is subtracted, and Anderson's history passes from one to the next.
+    """
+    assert solution.flow
+    solver, (start, inverse) = prepare(solution.flow.duct), solution.restart
+    equations, step = solver.equations, solver.equations.fields(6)
+    anderson, left = Anderson(solver.anderson.weights, 3 * DEPTH), equations.fields(6)
+    equations.sweep(start.copy(), stress_function(closure), inverse, left)
+    for variant in variants:
+        state, function, moved = start.copy(), stress_function(variant), 0.0
+        anderson.jump()
+        for _ in range(PATIENCE // 2):
+            equations.sweep(state, function, inverse, step)
+            step -= left
+            move = anderson.propose(state.ravel(), step.ravel())
+            size = anderson.size(move)
+            if not max(size, anderson.size(step.ravel())) > NEARBY * moved:
+                break
+            solver.advance(state, move)
+            moved = max(moved, size)
+        yield equations.flow(state)
 
 
 def sst(duct: Duct) -> Flow:

@@ -87,7 +87,15 @@ def subtract_divergence(flux: Field, axis: Axis, out: Field) -> None:
 
 @kernel
 def transport(
-    f: Field, slopes: Field, speeds: Field, diffusivity: Field, extras: Field, y: Axis, z: Axis, flux: Field, out: Field
+    f: Field,
+    slopes: Field,
+    speeds: Field,
+    diffusivity: Field,
+    extras: Field,
+    y: Axis,
+    z: Axis,
+    flux: Field,
+    out: Field,
 ) -> None:
     """Subtract the divergence of linear-upwind convection by the face `speeds`, diffusion and an extra flux."""
     for i, axis in enumerate((y, z)):
@@ -141,6 +149,18 @@ def add_face_speeds(fields: Field, slopes: Field, time: Field, y: Axis, z: Axis,
             free += axis.weight[here] * (velocity[after] + time[after] * slope[after] - free)
             free -= _face(time, axis, c) * _slope(p, axis, c)
             speed[here] += free if axis.per_width[here] * axis.per_width[after] > 0 else 0.0
+
+
+@kernel
+def mirror_strain(fields: Field, slopes: Field, viscosity: Field, y: Axis, z: Axis, stress: Field) -> None:
+    """On a symmetry plane, OpenFOAM takes the normal strain in the explicit stress from the mirror image.
+
+    It is a small term, but the extra vortices of strong closures grow right there.
+    """
+    for c in range(1, len(viscosity), z.step):
+        stress[0, c - 1] -= viscosity[c] / 3 * (fields[0, c] / y.half[c] - slopes[0, c])
+    for c in range(z.step, 2 * z.step):
+        stress[3, c - z.step] -= viscosity[c] / 3 * (fields[1, c] / z.half[c] - slopes[3, c])
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Closures solved in real simpleFoam. PyFoam and foamlib are imported only when a case is written or read."""
 
-from foam_cases.openfoam.installation import Installation, find
+from foam_cases.openfoam.installation import Installation, find, require
 from foam_cases.openfoam.settings import BENCHMARK, TUNED, Settings
 from foam_cases.openfoam.solver import Snapshot, history, prepare, solve
 
@@ -13,5 +13,6 @@ __all__ = [
     "find",
     "history",
     "prepare",
+    "require",
     "solve",
 ]

@@ -85,8 +85,7 @@ def write_setup(
 def ras_entries(closure: Closure) -> dict[str, Any]:
     """What selects the closure in the RAS dictionary of any incompressible case."""
     coefficients = {
-        section: {name: _quoted(text) for name, text in table.items()}
-        for section, table in closure.text().items()
+        section: {name: _quoted(text) for name, text in table.items()} for section, table in closure.text().items()
     }
     return {"RASModel": "closureSST", "closureSSTCoeffs": coefficients}
 

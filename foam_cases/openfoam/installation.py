@@ -1,19 +1,15 @@
 """Finding OpenFOAM, running its programs, and building the model library against it."""
 
-import hashlib
 import os
 import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
-
-from foam_cases.cache import cache_dir
+from foam_cases.cache import made_once
 from tensors.errors import InputError
 
 MODEL = Path(__file__).parent / "model"
@@ -112,21 +108,6 @@ def require() -> Installation:
     if installation := find():
         return installation
     raise InputError(f"OpenFOAM was not found: {REMEDY}")
-
-
-def made_once(kind: str, key: Iterable[bytes], make: Callable[[Path], None]) -> Path:
-    """A folder in the cache, filled by `make` in only one of the processes that ask for it."""
-    folder = cache_dir() / "openfoam" / f"{kind}-{hashlib.sha256(b''.join(key)).hexdigest()[:16]}"
-    if not folder.exists():
-        folder.parent.mkdir(exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            if not folder.exists():
-                partial = folder.with_suffix(".partial")
-                shutil.rmtree(partial, ignore_errors=True)
-                partial.mkdir()
-                make(partial)
-                partial.rename(folder)
-    return folder
 
 
 def first_error(log: str) -> str:

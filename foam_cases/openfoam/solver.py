@@ -10,10 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from foam_cases.cache import made_once
 from foam_cases.duct import Duct
 from foam_cases.flow import Flow, Solution, Status
 from foam_cases.openfoam import case
-from foam_cases.openfoam.installation import LIBRARY, first_error, made_once, require
+from foam_cases.openfoam.installation import LIBRARY, first_error, require
 from foam_cases.openfoam.settings import BENCHMARK, TUNED, Settings
 from tensors.closure import Closure
 from tensors.errors import InputError
@@ -54,9 +55,7 @@ def prepare(duct: Duct) -> Path:
     return made_once("duct", [f"{foam} {duct}".encode(), Path(case.__file__).read_bytes()], make)
 
 
-def solve(
-    closure: Closure, duct: Duct, *, settings: Settings = TUNED, timeout: float | None = None
-) -> Solution:
+def solve(closure: Closure, duct: Duct, *, settings: Settings = TUNED, timeout: float | None = None) -> Solution:
     """Run simpleFoam from the SST solution until the fields settle, fail or use up the budget of iterations.
 
     `timeout` is in seconds for each run, and by default is far beyond what the budget can take. Whatever the
@@ -70,13 +69,9 @@ def solve(
     return solution
 
 
-def history(
-    closure: Closure, duct: Duct, *, iterations: int, every: int, settings: Settings = TUNED
-) -> list[Snapshot]:
+def history(closure: Closure, duct: Duct, *, iterations: int, every: int, settings: Settings = TUNED) -> list[Snapshot]:
     """The flow and simpleFoam's CPU time at each `every` iterations, with no stop rule, up to any crash."""
-    with scratch_case(
-        closure, duct, settings, endTime=iterations, writeInterval=every, functions={}
-    ) as folder:
+    with scratch_case(closure, duct, settings, endTime=iterations, writeInterval=every, functions={}) as folder:
         seconds = re.findall(r"^ExecutionTime = (\S+)", _simple_foam(folder).stdout, re.MULTILINE)
         return [
             Snapshot(n, float(seconds[n - 1]), case.read_flow(folder / str(n), duct))
@@ -123,9 +118,7 @@ def _solve(folder: Path, duct: Duct, timeout: float) -> Solution:
     try:
         result = _simple_foam(folder, timeout)
     except subprocess.TimeoutExpired as error:
-        return _failure(
-            "timeout", (error.stdout or b"").decode(errors="replace") + f"\nStopped after {timeout:g} s"
-        )
+        return _failure("timeout", (error.stdout or b"").decode(errors="replace") + f"\nStopped after {timeout:g} s")
 
     verdict = re.search(r"^Verdict: (\w+) after (\d+)", result.stdout, re.MULTILINE)
     if result.returncode or (verdict and verdict[1] == "diverged"):
@@ -143,9 +136,7 @@ def _simple_foam(folder: Path, timeout: float | None = None) -> subprocess.Compl
     result = require().run("simpleFoam", cwd=folder, timeout=timeout, **_VARIABLES)
     _check_disk(folder)
     if result.returncode > 0 and ("FATAL IO ERROR" in result.stdout or "\nTime = " not in result.stdout):
-        raise InputError(
-            f"simpleFoam cannot run the case ({first_error(result.stdout)}): run `closure doctor`"
-        )
+        raise InputError(f"simpleFoam cannot run the case ({first_error(result.stdout)}): run `closure doctor`")
     return result
 
 

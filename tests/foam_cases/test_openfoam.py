@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 from foam_cases import openfoam
+from foam_cases.cache import made_once
 from foam_cases.cases import load_case
 from foam_cases.duct import DUCTS, Duct
 from foam_cases.openfoam import BENCHMARK, TUNED, installation
@@ -45,10 +46,7 @@ def solvers_in(folder):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            if (
-                folder in (process / "cwd").readlink().parents
-                and "simpleFoam" in (process / "comm").read_text()
-            ):
+            if folder in (process / "cwd").readlink().parents and "simpleFoam" in (process / "comm").read_text():
                 found.append(int(process.name))
         except OSError:
             continue
@@ -198,5 +196,5 @@ def test_many_callers_build_once(tmp_path, monkeypatch):
         time.sleep(0.1)
 
     with ThreadPoolExecutor(4) as pool:
-        folders = set(pool.map(lambda _: installation.made_once("test", [b""], make), range(4)))
+        folders = set(pool.map(lambda _: made_once("test", [b""], make), range(4)))
     assert len(builds) == len(folders) == 1

@@ -79,9 +79,7 @@ def test_any_expression(cpp, expr):
     assert_same(cpp, show(expr), expr)
 
 
-@pytest.mark.parametrize(
-    "text", ["-x^2", "2^-1", "2^3^y", "x - -y - 1", "x/y/2", " +.5e1 * ( x+1. ) ", "x*-y^-2"]
-)
+@pytest.mark.parametrize("text", ["-x^2", "2^-1", "2^3^y", "x - -y - 1", "x/y/2", " +.5e1 * ( x+1. ) ", "x*-y^-2"])
 def test_precedence_of_typed_text(cpp, text):
     assert_same(cpp, text, parse(text, "xy"))
 

@@ -23,9 +23,7 @@ UPPER = (slice(None), *np.triu_indices(3))
 
 
 def series(coefficients, features, s, w):
-    return sum(
-        evaluate(expr, features)[:, None, None] * BASIS[name](s, w) for name, expr in coefficients.items()
-    )
+    return sum(evaluate(expr, features)[:, None, None] * BASIS[name](s, w) for name, expr in coefficients.items())
 
 
 def run(closure, iterations):

@@ -1,0 +1,3 @@
+from closure.cli import main
+
+main()

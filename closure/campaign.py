@@ -1,0 +1,110 @@
+"""A campaign: search, choose a winner, and keep it all in one folder."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from closure import parallel
+from closure.ducts.finalists import choose_winner
+from closure.ducts.problem import DuctProblem
+from closure.folders import claimed, digest
+from closure.progress import progress, say
+from closure.search.driver import drive
+from closure.search.gep import Gep
+from closure.search.journal import Record
+from closure.search.tally import Tally
+from closure.settings import Settings
+from closure.start import Start
+from closure.stopping import stoppable
+from closure.summary import Summary
+from foam_cases import openfoam
+
+# Paths are free because what they hold is compared instead.
+FREE = ("generations", "confirm", "sources", "model", "closures")
+
+
+def discover(
+    campaign: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    workers: int | None = None,
+    time_limit: str | float | None = None,
+    **settings: Any,
+) -> Summary | None:
+    """Run or resume a campaign, with the settings of the TOML file `campaign` and of the keywords.
+
+    Under an MPI launcher every rank must call it, and only rank 0 gets the summary.
+    Raises `Stopped` at a signal or at `time_limit`; the same call then resumes.
+    """
+    with parallel.workers(workers) as executor:
+        if executor is None:
+            return None
+        with stoppable(time_limit), Campaign(Settings.resolve(campaign, **settings), out).open() as run:
+            say(f"Campaign in {run.folder}")
+            with progress("Searching", run.settings.budget().total) as update:
+                tally = run.search(executor, lambda _, tally: update(tally.solves, f"best fitness {tally.best:.4f}"))
+            return run.finish(tally, executor)
+
+
+class Campaign:
+    """With no `folder`, one under `runs/` is named after the settings."""
+
+    def __init__(self, settings: Settings, folder: str | Path | None) -> None:
+        self.settings, self.start, self.problem = settings, Start(settings), DuctProblem.of(settings)
+        references = {case: self.problem.fitness(case).reference for case in (*settings.cases, *settings.validation)}
+        inputs = {case: digest(reference.content()) for case, reference in references.items()} | self.start.inputs
+        self.document = settings.model_dump(mode="json", exclude_none=True) | {"inputs": inputs}
+        if folder is None:
+            fixed = {key: value for key, value in self.document.items() if key not in FREE}
+            name = re.sub(r"[^\w.]+", "-", settings.cases[0])
+            folder = Path("runs") / f"{name}-{settings.method}-{digest(fixed)[:6]}"
+        self.folder = Path(folder)
+
+    @contextmanager
+    def open(self) -> Iterator["Campaign"]:
+        document = self.document | {"trained_on": self.start.trained_on}
+        with claimed(self.folder / "settings.toml", document, FREE):
+            yield self
+
+    def search(self, executor: Executor, watch: Callable[[Record, Tally], None]) -> Tally:
+        """Replay the journal, and go on to the end of the budget."""
+        settings, tally = self.settings, Tally()
+        executor.submit(int).result()  # fork the workers before a model brings torch into this process
+        searcher = Gep(
+            space=settings.space(),
+            rates=settings.rates(),
+            start=self.start.chromosomes(self.folder / "start.jsonl"),
+            generational=settings.preset == "paper" and settings.in_flight <= settings.solves,
+            **settings.model_dump(include={"seed", "population", "tournament", "in_flight", "parsimony"}),
+        )
+        for record in drive(searcher, self.problem, executor, self.folder / "journal.jsonl", settings.budget()):
+            tally.add(record)
+            watch(record, tally)
+        return tally
+
+    def finish(self, tally: Tally, executor: Executor) -> Summary:
+        """Choose the winner and write the results, unless they are there from this very journal."""
+        settings, file = self.settings, self.folder / "summary.json"
+        basis = [tally.solves, settings.confirm, bool(settings.confirm and openfoam.find())]
+        if file.exists() and json.loads(file.read_text()).get("basis") == basis:
+            summary = Summary.load(self.folder)
+        else:
+            cases = (*settings.cases, *settings.validation)
+            content = choose_winner(self.problem, tally, executor, settings.confirm) | {
+                "basis": basis,
+                "statuses": tally.statuses,
+                "solves": tally.solves,
+                "notes": [note for case in cases for note in self.problem.fitness(case).notes()],
+                "origin": {
+                    "method": settings.method,
+                    "seed": settings.seed,
+                    "trained_on": self.start.trained_on,
+                },
+            }
+            summary = Summary(self.folder, content)
+            summary.save()
+        return summary

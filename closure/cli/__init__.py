@@ -1,0 +1,49 @@
+"""The command line: thin wrappers on the package's functions, and one line for every mistake."""
+
+import errno
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from closure.cli import campaigns, closures, machine
+from closure.launcher import launch
+from closure.stopping import RESUMABLE
+from tensors.errors import InputError
+
+app = typer.Typer(
+    help="Discover turbulence closures for k-omega SST by gene expression programming.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (campaigns, closures, machine):
+    app.add_typer(group.app)
+
+
+def main() -> None:
+    # Workers are the parallelism. This must precede the first import of numpy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    resumes = sys.argv[1:2] in (["discover"], ["compare"])
+    resume = " Nothing is lost: run the same command again to resume." * resumes
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="closure", standalone_mode=False))
+    except InputError as error:
+        _fail(str(error), 2)
+    except typer.TyperException as error:
+        _fail(error.format_message(), 2)
+    except (campaigns.Interrupted, InterruptedError) as error:
+        _fail(f"stopped by {error}.{resume}", RESUMABLE)
+    except BrokenPipeError:
+        os._exit(0)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        remedy = f" Free some space.{resume}" if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else ""
+        _fail(f"{where}{error.strerror or error}.{remedy}", 1 if remedy else 2)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    if launch()[0] == 0:  # the other ranks would only repeat it
+        print("closure:", " ".join(message.split()), file=sys.stderr, flush=True)
+    sys.exit(status)

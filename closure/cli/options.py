@@ -1,0 +1,17 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Workers = Annotated[int | None, Option(min=1, max=4096, help="Local processes. [default: all cores]")]
+Solver = Annotated[str | None, Option(metavar="builtin|openfoam", help="[default: builtin]")]
+Refine = Annotated[float | None, Option(help="Multiply both cell counts by this.")]
+Seed = Annotated[int | None, Option(help="[default: 0]")]
+Preset = Annotated[str | None, Option(metavar="default|paper", help="paper is the published protocol.")]
+Generations = Annotated[int | None, Option(help="The budget. A larger one extends a finished run.")]
+InFlight = Annotated[int | None, Option(help="Candidates under way at once: several for each worker or rank.")]
+TimeLimit = Annotated[str | None, Option(help="Stop cleanly after this long, such as 45m or 11:50:00.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Out = Annotated[Path, Option(help="Where to write.")]

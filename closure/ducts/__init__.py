@@ -1,0 +1,1 @@
+"""Ducts as a search problem: fitness, tuning of constants, and the choice of a winner."""

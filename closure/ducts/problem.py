@@ -1,0 +1,112 @@
+"""A campaign's ducts as a problem: one candidate in, one result out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from closure.ducts.fitness import Fitness, Trial, judge
+from closure.ducts.slots import closure_of
+from closure.ducts.tuning import Tuner
+from closure.search.chromosome import Chromosome
+from closure.search.driver import Parent, Proposal
+from closure.search.journal import Record
+from closure.settings import Settings
+from foam_cases import builtin
+from foam_cases.cases import resolve
+from foam_cases.solvers import solver_named
+from tensors.closure import Closure
+
+CONTENDER = 1.2  # times its parent's fitness
+
+
+@lru_cache(32)
+def _settings(text: str) -> Settings:
+    return Settings.model_validate_json(text)
+
+
+@lru_cache(32)
+def _fitness(text: str, case: str) -> Fitness:
+    settings = _settings(text)
+    return Fitness(settings.case(case), settings.objective, settings.realizability)
+
+
+@lru_cache(8)
+def _tuner(text: str) -> Tuner:
+    settings = _settings(text)
+    return Tuner([_fitness(text, case) for case in settings.cases], settings.space().slots)
+
+
+@dataclass(frozen=True)
+class DuctProblem:
+    """Only the settings travel to a worker, which loads their cases once."""
+
+    text: str
+
+    @classmethod
+    def of(cls, settings: Settings) -> "DuctProblem":
+        problem = cls(settings.model_dump_json(exclude={"seed", "generations", "method", "confirm"}))
+        for case in (*settings.cases, *settings.validation):
+            solver_named(settings.solver).prepare(problem.fitness(case).case.duct)
+        for name in settings.robustness:
+            builtin.prepare(resolve(name)[1])
+        return problem
+
+    @property
+    def settings(self) -> Settings:
+        return _settings(self.text)
+
+    @property
+    def tuner(self) -> Tuner:
+        return _tuner(self.text)
+
+    def fitness(self, case: str) -> Fitness:
+        return _fitness(self.text, case)
+
+    def score(self, closure: Closure, cases: Sequence[str], solver: str) -> Record:
+        return result(judge(closure, [self.fitness(case) for case in cases], solver_named(solver)), cases)
+
+    def frailty(self, closure: Closure) -> tuple[Record | None, int]:
+        """The failure on the first `robustness` duct where there is one, and the number of solves."""
+        names = self.settings.robustness
+        for solves, name in enumerate(names, 1):
+            if not (solution := builtin.solve(closure, resolve(name)[1])).flow:
+                return result(Trial([solution], []), [name]), solves
+        return None, len(names)
+
+    def __call__(self, proposal: Proposal) -> tuple[Chromosome, Record]:
+        settings, chromosome, solves = self.settings, proposal.chromosome, 0
+        if proposal.tune and settings.tuning:
+            chromosome, record = self.tuned(chromosome, proposal.parent)
+            if settings.solver == "builtin":  # the tuner's solve of these very constants started from SST
+                return chromosome, record
+            solves = record["solves"]
+        record = self.score(closure_of(chromosome.formulas()), settings.cases, settings.solver)
+        return chromosome, record | {"solves": record["solves"] + solves}
+
+    def tuned(self, chromosome: Chromosome, parent: Parent | None) -> tuple[Chromosome, Record]:
+        """Tuning drifts towards closures that hold on their own cases only.
+
+        So a contender must converge on the `robustness` ducts too, or fall back to an earlier step that does.
+        """
+        path, solves = self.tuner.tune(chromosome, self.settings.tuning, parent)
+        failure = None
+        for chromosome, trial in reversed(path):
+            if not trial.fitness < (parent.fitness * CONTENDER if parent else math.inf):
+                break
+            failure, more = self.frailty(closure_of(chromosome.formulas()))
+            solves += more
+            if not failure:
+                break
+        return chromosome, (failure or result(trial, self.settings.cases)) | {"solves": solves}
+
+
+def result(trial: Trial, cases: Sequence[str]) -> Record:
+    """What the journal keeps of a trial. Only a candidate that converged on every case has scores."""
+    last = trial.solutions[-1]
+    record: Record = {"status": last.status, "fitness": None, "scores": {}, "solves": len(trial.solutions)}
+    if not last.flow:
+        return record | {"log": f"{cases[len(trial.solutions) - 1]}: {last.log}"}
+    broken = sorted({guard for judgement in trial.judgements for guard in judgement.broken})
+    scores = {case: judgement.scores for case, judgement in zip(cases, trial.judgements)}
+    return record | {"fitness": trial.fitness, "scores": scores, "broken": broken}

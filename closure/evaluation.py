@@ -1,0 +1,92 @@
+"""Given closures, solved and scored on one case."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from closure import parallel
+from closure.progress import progress, table
+from foam_cases.cases import Case, load_case
+from foam_cases.duct import Duct
+from foam_cases.flow import Flow, Solution, Status
+from foam_cases.reference import Scores
+from foam_cases.solvers import solver_named
+from foam_cases.stress import realizability, unrealizable
+from tensors.closure import Closure
+
+_FORMATS = {"secondary": ".4f", "velocity": ".4f", "alignment": ".3f", "re_tau": ".2f", "unrealizable": ".1%"}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Only a converged solve has `scores` and a `flow`. For the others, `log` has the solver's last words."""
+
+    name: str
+    closure: Closure
+    case: Case
+    status: Status
+    scores: Scores
+    flow: Flow | None
+    log: str
+
+    def row(self) -> dict[str, Any]:
+        head: dict[str, Any] = {"closure": self.name, "case": self.case.name, "status": self.status}
+        return head | self.scores if self.scores else head | {"log": self.log}
+
+
+def evaluate(
+    *closures: Closure | str | Path,
+    case: str | Case,
+    solver: str = "builtin",
+    refine: float = 1,
+    workers: int | None = None,
+) -> list[Evaluation]:
+    """Solve each closure (an object, a name, a file or a run folder) on `case`, and score it.
+
+    Under an MPI launcher every rank must call it, and only rank 0 gets the results.
+    """
+    return list(evaluations(closures, case, solver, refine, workers))
+
+
+def evaluations(
+    closures: Sequence[Closure | str | Path],
+    case: str | Case,
+    solver: str,
+    refine: float,
+    workers: int | None,
+) -> Iterator[Evaluation]:
+    """As `evaluate`, one at a time, so that a thousand flows need not fit in memory."""
+    with parallel.workers(workers) as executor:
+        if executor is None:
+            return
+        loaded = [item if isinstance(item, Closure) else Closure.load(item) for item in closures]
+        case = load_case(case, refine) if isinstance(case, str) else case
+        solver_named(solver).prepare(case.duct)
+        solutions = (executor.map if len(loaded) > 1 else map)(partial(_solve, solver, case.duct), loaded)
+        with progress("Solving", len(loaded)) as update:
+            for i, (item, closure, (status, flow, log)) in enumerate(zip(closures, loaded, solutions)):
+                scores = case.score(flow) | {"unrealizable": unrealizable(realizability(closure, flow))} if flow else {}
+                name = f"closure {i + 1}" if isinstance(item, Closure) else str(item)
+                yield Evaluation(name, closure, case, status, scores, flow, log)
+                update(i + 1, "")
+
+
+def _solve(solver: str, duct: Duct, closure: Closure) -> tuple[Status, Flow | None, str]:
+    solution: Solution = solver_named(solver).solve(closure, duct)
+    return solution.status, solution.flow, solution.log
+
+
+def score_cells(rows: Sequence[dict[str, Any]]) -> list[list[str]]:
+    """Rows like those of `Evaluation.row` as text, under a heading."""
+    names = ["case", "closure", *["status"] * any(row["status"] != "converged" for row in rows)]
+    names += [name for name in _FORMATS if any(name in row for row in rows)]
+    return [
+        names,
+        *([format(row[n], _FORMATS.get(n, "")) if n in row else "" for n in names] for row in rows),
+    ]
+
+
+def score_table(rows: Sequence[dict[str, Any]]) -> str:
+    return table(score_cells(rows))

@@ -1,0 +1,121 @@
+"""The one loop between a searcher, a problem and an executor.
+
+Results are told in the order proposed, and each proposal is made when exactly `horizon` results have been told.
+So the journal depends on the seed and the settings alone, and resuming is replaying it.
+"""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from closure.search.chromosome import Chromosome, Formulas
+from closure.search.journal import Appender, Record, read_journal
+from tensors.expression import show, size
+
+
+class Parent(NamedTuple):
+    chromosome: Chromosome
+    fitness: float
+
+
+class Proposal(NamedTuple):
+    chromosome: Chromosome
+    key: str  # the same for the same function
+    tune: bool  # whether the problem may tune its constants
+    parent: Parent | None = None  # from whose formulas the tuning may start
+
+
+class Searcher(Protocol):
+    def horizon(self, number: int) -> int:
+        """How many results proposal `number` builds on. It never decreases, nor exceeds `number`."""
+
+    def propose(self, number: int) -> Proposal | None:
+        """A new candidate, or None if there are no more."""
+
+    def recall(self, record: Record) -> None:
+        """In place of `propose`, for a candidate that is already in the journal."""
+
+    def tell(self, record: Record) -> None: ...
+
+
+# A pure, picklable function: it returns the chromosome, perhaps tuned, with `status`, `fitness`, `scores`, `solves`.
+Problem = Callable[[Proposal], tuple[Chromosome, Record]]
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Generation 0 is the `first` solves, and a later one is the next `each`, all times the number of `cases`."""
+
+    first: int
+    each: int
+    generations: int
+    cases: int = 1
+
+    @property
+    def total(self) -> int:
+        return (self.first + self.each * self.generations) * self.cases
+
+    def charge(self, record: Record) -> int:
+        """A candidate that fails on its first case is charged for them all."""
+        return max(record["solves"], self.cases)
+
+    def generation(self, spent: int) -> int:
+        return max(0, math.ceil((spent / self.cases - self.first) / self.each))
+
+
+def described(formulas: Formulas) -> Record:
+    return {
+        "candidate": {slot: show(e) for slot, e in formulas.items()},
+        "size": sum(map(size, formulas.values())),
+    }
+
+
+def assess(problem: Problem, proposal: Proposal) -> Record:
+    """A worker's whole task."""
+    started = time.perf_counter()
+    chromosome, result = problem(proposal)
+    return (
+        result
+        | described(chromosome.formulas())
+        | {
+            "genes": chromosome.text(),
+            "key": proposal.key,
+            "seconds": round(time.perf_counter() - started, 5),
+        }
+    )
+
+
+def drive(searcher: Searcher, problem: Problem, executor: Executor, journal: Path, budget: Budget) -> Iterator[Record]:
+    """Yield every record of the campaign: those in `journal`, then new ones once they are written there."""
+    pending: deque[Record | Future[Record]] = deque()
+    told = spent = 0
+    with Appender(journal) as appender:
+        recorded = read_journal(journal)
+        while True:
+            while searcher.horizon(number := told + len(pending)) <= told:
+                if old := next(recorded, None):
+                    searcher.recall(old)
+                    pending.append(old)
+                elif spent + len(pending) * budget.cases < budget.total and (new := searcher.propose(number)):
+                    pending.append(executor.submit(assess, problem, new))
+                else:
+                    break
+            if not pending or (spent >= budget.total and isinstance(pending[0], Future)):
+                break
+            head = pending.popleft()
+            record = head.result() if isinstance(head, Future) else head
+            spent += budget.charge(record)
+            if isinstance(head, Future):
+                record = {"id": told, "generation": budget.generation(spent), **record}
+                appender.append(record)
+            searcher.tell(record)
+            told += 1
+            yield record
+    for surplus in pending:
+        if isinstance(surplus, Future):
+            surplus.cancel()

@@ -1,0 +1,78 @@
+"""Gene expression programming as a searcher: tournaments among the best so far.
+
+A proposal depends only on the seed, its number, the population and the keys already proposed. So resuming needs
+no random state, and does not repeat the breeding.
+"""
+
+from bisect import insort
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+from closure.search.chromosome import Chromosome, Space
+from closure.search.driver import Parent, Proposal
+from closure.search.journal import Record
+from closure.search.variation import Rates, breed
+
+ATTEMPTS = 500  # at finding a function that has not been tried
+
+
+@dataclass(kw_only=True)
+class Gep:
+    """The first `population` proposals are `start`, then random ones. The best `population` so far breed.
+
+    Breeding is in generations of `in_flight` if `generational`, and otherwise lags `in_flight` proposals behind.
+    Selection adds `parsimony` per node to the fitness.
+    """
+
+    space: Space
+    rates: Rates
+    seed: int
+    population: int
+    tournament: int
+    in_flight: int
+    generational: bool = False
+    parsimony: float = 0.0
+    start: Sequence[Chromosome] = ()
+    _seen: set[str] = field(default_factory=set)
+    _ranked: list[tuple[float, int, Parent]] = field(default_factory=list)
+
+    def horizon(self, number: int) -> int:
+        if number < self.population:
+            return 0
+        if self.generational:
+            return number - (number - self.population) % self.in_flight
+        return max(0, number + 1 - self.in_flight)
+
+    def propose(self, number: int) -> Proposal | None:
+        rng = Random(f"{self.seed} {number}")
+        for attempt in range(ATTEMPTS):
+            parent = None
+            if number < len(self.start) and not attempt:
+                chromosome = self.start[number]
+            elif number < self.population or not self._ranked or attempt > ATTEMPTS / 2:
+                chromosome = self.space.random(rng)
+            else:
+                parent, father = self._select(rng), self._select(rng)
+                genes = breed(parent.chromosome.genes, father.chromosome.genes, self.space, self.rates, rng)
+                chromosome = Chromosome(self.space.slots, tuple(genes))
+            key = self.space.fingerprint(chromosome.formulas())
+            if key not in self._seen:
+                self._seen.add(key)
+                return Proposal(chromosome, key, number >= self.population, parent)
+        return None
+
+    def recall(self, record: Record) -> None:
+        self._seen.add(record["key"])
+
+    def tell(self, record: Record) -> None:
+        if record["fitness"] is None:
+            return
+        rank = record["fitness"] + self.parsimony * record["size"]
+        if len(self._ranked) < self.population or rank < self._ranked[-1][0]:
+            parent = Parent(Chromosome.from_text(record["genes"]), record["fitness"])
+            insort(self._ranked, (rank, record["id"], parent))
+            del self._ranked[self.population :]
+
+    def _select(self, rng: Random) -> Parent:
+        return self._ranked[min(rng.randrange(len(self._ranked)) for _ in range(self.tournament))][2]

@@ -1,0 +1,86 @@
+"""GEP's genetic operators (Ferreira, Complex Systems 13, 2001). Each keeps heads and tails valid."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+from closure.search.chromosome import Space
+from tensors.karva import Gene, arity
+
+Genes = list[Gene]
+
+
+@dataclass(frozen=True)
+class Rates:
+    """`mutation` is a chance for each symbol; the others are chances for each child."""
+
+    mutation: float
+    inversion: float
+    transposition: float
+    one_point: float
+    two_point: float
+    gene_crossover: float
+    renewal: float
+
+
+def breed(mother: Sequence[Gene], father: Sequence[Gene], space: Space, rates: Rates, rng: Random) -> Genes:
+    child = list(mother)
+    length = len(child) * (2 * space.head + 1)
+    if rng.random() < rates.one_point:
+        splice(child, father, rng.randrange(1, length), length)
+    if rng.random() < rates.two_point:
+        splice(child, father, *sorted(rng.sample(range(length + 1), 2)))
+    if rng.random() < rates.gene_crossover:
+        g = rng.randrange(len(child))
+        child[g] = father[g]
+    if rng.random() < rates.inversion:
+        invert(child, space, rng)
+    if rng.random() < rates.transposition:
+        transpose(child, space, rng)
+    if rng.random() < rates.renewal:
+        child[rng.randrange(len(child))] = space.gene(rng)
+    mutate(child, space, rates.mutation, rng)
+    return child
+
+
+def splice(child: Genes, father: Sequence[Gene], start: int, stop: int) -> None:
+    """Take the father's symbols from `start` to `stop`. A gene's weight goes with its root."""
+    length = len(child[0].symbols)
+    for g in range(start // length, -(-stop // length)):
+        a, b = max(start - g * length, 0), stop - g * length
+        ours, theirs = child[g], father[g]
+        symbols = ours.symbols[:a] + theirs.symbols[a:b] + ours.symbols[b:]
+        child[g] = Gene(ours.weight if a else theirs.weight, symbols)
+
+
+def mutate(child: Genes, space: Space, rate: float, rng: Random) -> None:
+    """Redraw each symbol with chance `rate`, by stepping from one hit to the next."""
+    length, place = len(child[0].symbols), -1
+    while rate and (place := place + 1 + _misses(rate, rng)) < len(child) * length:
+        g, i = divmod(place, length)
+        weight, symbols = child[g]
+        child[g] = Gene(weight, (*symbols[:i], space.symbol(i, rng), *symbols[i + 1 :]))
+
+
+def _misses(rate: float, rng: Random) -> int:
+    return int(min(math.log1p(-rng.random()) / math.log1p(-rate), 1e9)) if rate < 1 else 0
+
+
+def invert(child: Genes, space: Space, rng: Random) -> None:
+    """Reverse a stretch of one head."""
+    g = rng.randrange(len(child))
+    a, b = sorted(rng.sample(range(space.head + 1), 2))
+    weight, symbols = child[g]
+    child[g] = Gene(weight, symbols[:a] + symbols[a:b][::-1] + symbols[b:])
+
+
+def transpose(child: Genes, space: Space, rng: Random) -> None:
+    """Copy up to three symbols from anywhere into one head; to its root only if they start with a function."""
+    donor, g = rng.choice(child).symbols, rng.randrange(len(child))
+    start = rng.randrange(len(donor))
+    piece = donor[start : start + rng.randint(1, 3)]
+    at = rng.randint(0 if arity(piece[0]) else 1, max(space.head - 1, 1))
+    weight, symbols = child[g]
+    head = (symbols[:at] + piece + symbols[at:])[: space.head]
+    child[g] = Gene(weight, head + symbols[space.head :])

@@ -1,0 +1,204 @@
+"""A campaign's settings: the defaults, under a preset, under a TOML file, under flags."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from closure.ducts.slots import PRODUCTION
+from closure.search.chromosome import Space
+from closure.search.driver import Budget
+from closure.search.variation import Rates
+from foam_cases.cases import Case, load_case, resolve
+from foam_cases.solvers import SOLVERS
+from tensors.basis import BASIS
+from tensors.errors import InputError, choose
+from tensors.expression import ARITY
+from tensors.features import FEATURES
+from tensors.files import read_toml
+
+METHODS = ("gep", "cgep", "igep")
+OBJECTIVES = ("secondary", "velocity", "friction")
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "tensors": ("T1", "T2", "T3", "T4"),
+        "features": ("I1", "I2", "I3", "I4", "I5", "Rey", "Rnu"),
+        "functions": ("+", "-", "*"),
+        "genes": 3,
+        "head": 5,
+        "constants": 1.0,
+        "population": 100,
+        "solves": 10,
+        "in_flight": 10,
+        "generations": 200,
+        "tournament": 3,
+        "mutation": 0.05,
+        "one_point": 0.5,
+        "two_point": 0.4,
+        **dict.fromkeys(("inversion", "transposition", "gene_crossover", "renewal"), 0),
+        **dict.fromkeys(("tuning", "parsimony", "realizability"), 0),
+    },
+}
+
+
+def one_of(kind: str, known: Iterable[str]) -> AfterValidator:
+    return AfterValidator(lambda name: choose(kind, name, known))
+
+
+def _listed(value: Any) -> Any:
+    return (
+        [str(item) if isinstance(item, Path) else item for item in value]
+        if isinstance(value, list | tuple)
+        else [str(value)]
+    )
+
+
+# A list with no repeats, which may be typed as its only member.
+Listed = (
+    BeforeValidator(_listed),
+    AfterValidator(lambda items: tuple(dict.fromkeys(items))),
+    Field(max_length=1000),
+)
+Chance = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=1e6)]
+Names = Annotated[tuple[str, ...], *Listed]
+Tensors = Annotated[tuple[Annotated[str, one_of("tensor", BASIS)], ...], *Listed]
+
+
+class Checked(BaseModel):
+    """Frozen settings whose every mistake is one line."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def spelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """`values` under the proper names of their keys, without those that are not given."""
+        given = {key.replace("-", "_"): value for key, value in values.items() if value is not None}
+        plural = {key + "s" * (key.lower() + "s" in cls.model_fields): value for key, value in given.items()}
+        spelt = {choose("setting", key, cls.model_fields): value for key, value in plural.items()}
+        if len(spelt) < sum(value is not None for value in values.values()):
+            raise InputError("a setting is given twice, in different spellings: keep one")
+        return spelt
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(cls.spelt(values))
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            if cause := error.get("ctx", {}).get("error"):
+                raise InputError(str(cause)) from None
+            where, given = ".".join(map(str, error["loc"])), f"{error['input']!r:.60}"
+            detail = "is missing" if error["type"] == "missing" else f"is {given}: {error['msg'].lower()}"
+            raise InputError(f"setting {where} {detail}") from None
+
+
+class Settings(Checked):
+    """Everything that decides a campaign's outcome. `docs/reference.md` describes each setting."""
+
+    cases: Annotated[Names, Field(min_length=1)] = ("AR_1_Ret_360:samples",)
+    validation: Names = ()
+    robustness: Names = ("AR_1_Reb_20000", "AR_2.5_Reb_3500")
+    refine: float = Field(1, gt=0)
+    solver: Annotated[str, one_of("solver", SOLVERS)] = "builtin"
+    objective: dict[Annotated[str, one_of("objective", OBJECTIVES)], Weight] = {"secondary": 1.0}
+    realizability: Weight = 10.0
+    parsimony: Weight = 1e-4
+
+    method: Annotated[str, one_of("method", METHODS)] = "gep"
+    sources: Names = ()
+    model: Annotated[str, BeforeValidator(str)] = ""
+    proportion: Chance = 0.6
+    closures: Names = ()
+
+    preset: Annotated[str, one_of("preset", PRESETS)] = "default"
+    seed: int = Field(0, ge=0, lt=2**63)
+    generations: int = Field(30, ge=0, le=10**8)
+    population: int = Field(60, ge=2, le=100_000)
+    solves: int = Field(200, ge=1, le=10**7)
+    in_flight: int = Field(8, ge=1, le=100_000)
+    tuning: int = Field(4, ge=0, le=100)
+    confirm: int = Field(5, ge=0, le=100)
+
+    tensors: Tensors = ("T1", "T2")
+    production: Tensors = ()
+    features: Annotated[tuple[Annotated[str, one_of("feature", FEATURES)], ...], *Listed, Field(min_length=1)] = (
+        "I1",
+        "Rey",
+        "Rnu",
+        "Rt",
+        "Rw",
+        "Rl",
+    )
+    functions: Annotated[tuple[Annotated[str, one_of("function", ARITY)], ...], *Listed, Field(min_length=1)] = (
+        "*",
+        "+",
+        "-",
+    )
+    genes: int = Field(6, ge=1, le=20)
+    head: int = Field(3, ge=1, le=20)
+    constants: float = Field(1.0, gt=0, le=1e6)
+
+    tournament: int = Field(8, ge=1, le=1000)
+    mutation: Chance = 0.02
+    inversion: Chance = 0.1
+    transposition: Chance = 0.1
+    one_point: Chance = 0.1
+    two_point: Chance = 0.1
+    gene_crossover: Chance = 0.3
+    renewal: Chance = 0.5
+
+    @classmethod
+    def resolve(cls, file: str | Path | None = None, **flags: Any) -> Self:
+        """Paths in `file` are relative to it."""
+        values = cls.spelt(_without_records(read_toml(Path(file)))) if file else {}
+        values = _anchored(values, Path(file or ".").parent) | _anchored(cls.spelt(flags), Path())
+        preset = choose("preset", str(values.get("preset", "default")), PRESETS)
+        settings = cls.checked(PRESETS[preset] | values)
+        spelt = {key: tuple(dict.fromkeys(resolve(name)[0] for name in getattr(settings, key))) for key in _CASE_LISTS}
+        if not (settings.tensors or settings.production):
+            raise InputError("there is nothing to evolve: name a tensor in `tensors` or `production`")
+        if not any(settings.objective.values()):
+            raise InputError(f"the objective is empty: give a weight to one of {', '.join(OBJECTIVES)}")
+        return settings.model_copy(update=spelt)
+
+    def case(self, name: str) -> Case:
+        case = load_case(name, self.refine)
+        if case.reference is None:
+            raise InputError(f"{name} has no reference data to score against: list it under `robustness`")
+        return case
+
+    def space(self) -> Space:
+        slots = (*self.tensors, *(PRODUCTION + name for name in self.production))
+        weight = 0.3 if self.tuning else 0.0
+        return Space(slots, self.genes, self.head, self.functions, self.features, self.constants, weight)
+
+    def rates(self) -> Rates:
+        return Rates(*(getattr(self, field.name) for field in fields(Rates)))
+
+    def budget(self) -> Budget:
+        return Budget(self.population, self.solves, self.generations, len(self.cases))
+
+
+_CASE_LISTS = ("cases", "validation", "robustness")
+
+
+def _without_records(values: dict[str, Any]) -> dict[str, Any]:
+    """So that a run's `settings.toml` can serve as a campaign file."""
+    return {key: value for key, value in values.items() if key not in ("version", "inputs", "trained_on")}
+
+
+def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """`values` with the paths among them made absolute. Names, such as `qcr2000`, stay as they are."""
+
+    def anchor(path: Any) -> str:
+        whole = folder / Path(str(path)).expanduser()
+        return str(whole.resolve()) if path and whole.exists() else str(path)
+
+    paths: dict[str, Any] = {
+        key: list(map(anchor, _listed(values[key]))) for key in ("sources", "closures") if key in values
+    }
+    return values | paths | {key: anchor(values[key]) for key in ("model",) if key in values}

@@ -1,0 +1,109 @@
+"""A finished campaign's outcome: its files, and its closing text."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from closure.ducts.slots import read_candidate
+from closure.evaluation import score_table
+from closure.progress import table
+from closure.search.journal import Record
+from tensors.closure import Closure
+from tensors.errors import InputError
+from tensors.files import check_version, write_text
+
+VERSION = 1
+_CONFIRMATIONS = {
+    "confirmed": "Confirmed in simpleFoam (finalist {tries}, {seconds:g} s).",
+    "solved": "Every score is from simpleFoam.",
+    "absent": "Not confirmed in simpleFoam: OpenFOAM was not found (see `closure doctor`).",
+    "off": "Not confirmed in simpleFoam: no finalist was sent there.",
+    "refused": "No winner: simpleFoam confirmed none of {tries} finalists. A larger --confirm tries more.",
+}
+
+
+def all_scores(entry: Record) -> Record:
+    """By case, the validation cases included."""
+    return entry["scores"] | entry.get("validation", {}).get("scores", {})
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`content` is what `summary.json` holds. `str(summary)` is the text that the command prints."""
+
+    folder: Path
+    content: Record
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        path = Path(folder) / "summary.json"
+        try:
+            content = json.loads(path.read_text())
+        except (OSError, ValueError):
+            raise InputError(f"{folder} has no finished campaign: run its `closure discover` to the end") from None
+        check_version(path, content.pop("version", None), VERSION)
+        return cls(Path(folder), content)
+
+    def _closure(self, entry: Record) -> Closure:
+        origin = self.content["origin"] | ({"objection": entry["objection"]} if entry["objection"] else {})
+        return replace(read_candidate(entry["candidate"]), scores=all_scores(entry), origin=origin)
+
+    @property
+    def winner(self) -> Closure | None:
+        return self.content["winner"] and self._closure(self.content["winner"])
+
+    @property
+    def front(self) -> list[Closure]:
+        """The most accurate closure of each size, smallest first."""
+        return [self._closure(entry) for entry in self.content["front"]]
+
+    def save(self) -> None:
+        """`summary.json` is removed first and written last, so it vouches for the other files."""
+        for outdated in ("summary.json", "best.toml", "front/size-*.toml"):
+            for path in self.folder.glob(outdated):
+                path.unlink()
+        for entry, closure in zip(self.content["front"], self.front):
+            closure.save(self.folder / f"front/size-{entry['size']:03}.toml")
+        if self.winner:
+            self.winner.save(self.folder / "best.toml")
+        write_text(self.folder / "summary.json", json.dumps({"version": VERSION, **self.content}, indent=1))
+
+    def score_rows(self) -> list[Record]:
+        """The winner beside the baselines, as rows like those of `closure evaluate --json`."""
+        winner, confirmation = self.content["winner"], self.content["confirmation"]
+        entries = {**self.content["baselines"], "winner": winner, "winner, simpleFoam": confirmation}
+        rows = [
+            {"closure": name, "case": case, "status": "converged", **scores}
+            for name, entry in entries.items()
+            if entry and "scores" in entry
+            for case, scores in all_scores(entry).items()
+        ]
+        cases = list(dict.fromkeys(row["case"] for row in rows))
+        return sorted(rows, key=lambda row: cases.index(row["case"]))
+
+    def front_rows(self) -> list[list[str]]:
+        rows = [["file", "fitness", "cannot win, as it"]]
+        for entry in self.content["front"]:
+            rows.append([f"front/size-{entry['size']:03}.toml", f"{entry['fitness']:.4f}", entry["objection"]])
+        return rows if any(row[2] for row in rows[1:]) else [row[:2] for row in rows]
+
+    def remarks(self) -> list[str]:
+        content, confirmation = self.content, self.content["confirmation"]
+        failures = ", ".join(f"{n} {status}" for status, n in content["statuses"].items() if status != "converged")
+        if content["winner"] or confirmation["state"] == "refused":
+            verdict = _CONFIRMATIONS[confirmation["state"]].format(**confirmation)
+        else:
+            verdict = "No winner: no candidate converged everywhere within the guards. Try more --generations."
+        effort = (
+            f"{sum(content['statuses'].values())} candidates ({failures or 'none failed'}) in {content['solves']} "
+            f"solves, and {content['finishing_solves']} more to prune and score the finalists."
+        )
+        return [verdict, *content["notes"], effort]
+
+    def __str__(self) -> str:
+        parts = [table(self.front_rows())] if self.content["front"] else []
+        if winner := self.content["winner"]:
+            parts.append("\n".join(f"{slot} = {text}" for slot, text in winner["candidate"].items()))
+        where = f"The winner is in {self.folder / 'best.toml'}" if winner else f"The run is in {self.folder}"
+        return "\n\n".join([*parts, score_table(self.score_rows()), "\n".join([*self.remarks(), where])])

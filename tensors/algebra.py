@@ -1,0 +1,106 @@
+"""Expressions in SymPy: simplified, and typeset."""
+
+from functools import reduce
+from typing import Any
+
+import sympy
+
+from tensors.expression import Expr, size
+
+_SYMPY: dict[str, Any] = {
+    "+": lambda a, b: a + b,
+    "-": lambda a, b: a - b,
+    "*": lambda a, b: a * b,
+    "neg": lambda a: -a,
+    "sqr": lambda a: a**2,
+    "/": lambda a, b: a / b if b != 0 else sympy.S.Zero,
+    "^": lambda a, b: (a if b.is_integer else sympy.Abs(a)) ** b,
+    "sqrt": lambda a: sympy.sqrt(sympy.Abs(a)),
+    "log": lambda a: sympy.log(sympy.Abs(a)) if a != 0 else sympy.S.Zero,
+    "abs": sympy.Abs,
+    "exp": sympy.exp,
+    "tanh": sympy.tanh,
+    "min": sympy.Min,
+    "max": sympy.Max,
+}
+_POLYNOMIAL = ("+", "-", "*", "neg", "sqr")
+MAX_TERMS = 200  # beyond which an expansion is not tried
+
+
+def to_sympy(expr: Expr) -> Any:
+    """The same function wherever no guard acts, in real symbols."""
+    if isinstance(expr, tuple):
+        return _SYMPY[expr[0]](*map(to_sympy, expr[1:]))
+    if isinstance(expr, str):
+        return sympy.Symbol(expr, real=True)
+    return sympy.Integer(int(expr)) if expr.is_integer() and abs(expr) < 1e6 else sympy.Float(expr)
+
+
+def rounded(expr: Expr, digits: int) -> Expr:
+    """With every constant cut to `digits` significant digits."""
+    if isinstance(expr, tuple):
+        return (expr[0], *(rounded(operand, digits) for operand in expr[1:]))
+    return float(f"{expr:.{digits}g}") if isinstance(expr, float) else expr
+
+
+def simplify(expr: Expr) -> Expr:
+    """The shortest of several forms of the same function.
+
+    Only sums and products are rearranged. The guarded operators stay as they are, since x/x is not 1 at zero.
+    """
+    atoms: dict[Expr, Any] = {}
+
+    def polynomial(node: Expr) -> Any:
+        if isinstance(node, float):
+            return to_sympy(node)
+        if isinstance(node, tuple):
+            if node[0] in _POLYNOMIAL:
+                return _SYMPY[node[0]](*map(polynomial, node[1:]))
+            node = (node[0], *map(simplify, node[1:]))
+        return atoms.setdefault(node, sympy.Symbol(f"x{len(atoms):03}"))
+
+    forms = [polynomial(expr)]
+    if _terms(expr) <= MAX_TERMS:
+        forms += [expanded := sympy.expand(forms[0]), _nested(expanded)]
+    meaning = {symbol: node for node, symbol in atoms.items()}
+    return min([*(_from_sympy(form, meaning) for form in forms), expr], key=size)
+
+
+def _terms(expr: Expr) -> float:
+    """A bound on the number of terms once expanded."""
+    if not isinstance(expr, tuple) or expr[0] not in _POLYNOMIAL:
+        return 1.0
+    counts = [_terms(operand) for operand in expr[1:]]
+    return counts[0] * counts[-1] if expr[0] in ("*", "sqr") else sum(counts)
+
+
+def _nested(form: Any) -> Any:
+    """Horner's rule, taking out first the variable that most terms share."""
+    terms = sympy.Add.make_args(form)
+    shared = {x: [t for t in terms if t.has(x)] for x in sorted(form.free_symbols, key=str)}
+    x = max(shared, key=lambda symbol: len(shared[symbol]), default=None)
+    if x is None or len(shared[x]) < 2:
+        return form
+    rest = sympy.Add(*(t for t in terms if not t.has(x)))
+    return x * _nested(sympy.Add(*(t / x for t in shared[x]))) + _nested(rest)
+
+
+def _from_sympy(form: Any, meaning: dict[Any, Expr]) -> Expr:
+    if form.is_Number:
+        return float(form)
+    if form.is_Symbol:
+        return meaning[form]
+    if form.is_Pow:
+        base, power = _from_sympy(form.base, meaning), int(form.exp)
+        return ("sqr", base) if power == 2 else ("^", base, float(power)) if power > 3 else ("*", ("sqr", base), base)
+    if form.is_Mul:
+        number, rest = form.as_coeff_Mul()
+        if abs(float(number)) == 1 and rest != form:
+            return _from_sympy(rest, meaning) if number > 0 else ("neg", _from_sympy(rest, meaning))
+        return reduce(lambda a, b: ("*", a, b), (_from_sympy(factor, meaning) for factor in form.args))
+    first, *others = form.args
+    result = _from_sympy(first, meaning)
+    for term in others:
+        negative = bool(term.as_coeff_Mul()[0] < 0)
+        result = ("-" if negative else "+", result, _from_sympy(-term if negative else term, meaning))
+    return result

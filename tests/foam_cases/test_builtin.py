@@ -1,0 +1,92 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from foam_cases import builtin
+from foam_cases.cases import load_case
+from foam_cases.duct import DUCTS, Duct
+from foam_cases.stress import normalised_stress, realizability
+from tensors.closure import Closure
+
+DATA = Path(__file__).parents[1] / "data/simplefoam"
+ROWS = list(csv.DictReader((DATA / "scores.csv").read_text().splitlines()))
+SQUARE = DUCTS["AR_1_Ret_180"]
+MIXED = Closure.load(DATA / "mixed.toml")
+
+
+def laminar(duct):
+    """The series solution (Shah and London, 1978) at unit bulk velocity, and its pressure gradient."""
+    n = np.arange(1, 4000, 2)[:, None, None] * np.pi / 2
+    z, y, b = duct.z[:, None], duct.y, duct.aspect
+    ends = (np.exp(n * (z - b)) + np.exp(-n * (z + b))) / (1 + np.exp(-2 * n * b))
+    u = (2 * np.sin(n) / n**3 * (1 - ends) * np.cos(n * y)).sum(axis=0)
+    bulk = 1 / 3 - (2 * np.tanh(n * b) / (n**5 * b)).sum()
+    return u / bulk, duct.nu / bulk
+
+
+@pytest.mark.parametrize("aspect", [1, 2])
+def test_laminar_flow_converges_to_the_series_at_second_order(aspect):
+    errors = []
+    for cells in (12, 24, 48):
+        duct = Duct(aspect, 5, cells, cells * aspect, 3)
+        flow, (u, gradient) = builtin.sst(duct), laminar(duct)
+        errors.append([np.abs(flow.U[..., 0] - u).max(), abs(flow.pressure_gradient / gradient - 1)])
+    assert max(errors[-1]) < 1e-3
+    np.testing.assert_allclose(np.log2(np.divide(errors[1], errors[2])), 2, atol=0.15)
+
+
+@pytest.mark.dns
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['case']}-{row['closure']}")
+def test_scores_match_simplefoam(row):
+    case = load_case(row["case"])
+    closure = Closure.load("sst" if row["closure"] == "sst" else DATA / f"{row['closure']}.toml")
+    scores = case.score(builtin.solve(closure, case.duct).flow)
+    assert scores["secondary"] == pytest.approx(float(row["secondary"]), abs=0.002)
+    assert scores["velocity"] == pytest.approx(float(row["velocity"]), abs=0.0003)
+    assert scores["re_tau"] == pytest.approx(float(row["re_tau"]), rel=0.0005)
+
+
+@pytest.mark.parametrize("re_b", [1500, 12_000, 200_000])
+@pytest.mark.parametrize("aspect", [1, 2.5])
+def test_automatic_mesh_resolves_the_wall(aspect, re_b):
+    duct = Duct.automatic(aspect, re_b)
+    flow = builtin.solve(Closure.load("qcr2000"), duct).flow
+    slope = max(flow.U[:, -1, 0].max() / (1 - duct.y[-1]), flow.U[-1, :, 0].max() / (aspect - duct.z[-1]))
+    thickness = max(np.diff(duct.y_faces)[-1], np.diff(duct.z_faces)[-1])
+    assert thickness * (slope / duct.nu) ** 0.5 < 1
+    assert np.average(flow.U[..., 0], weights=duct.areas) == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("coefficients", [{"T1": "2"}, {"T2": "exp(1000)"}, {"T2": "-30"}, {"T1": "1/I1"}])
+def test_a_failure_has_no_flow_and_leaves_no_trace(coefficients):
+    before = builtin.solve(MIXED, SQUARE).flow
+    failed = builtin.solve(Closure.parse(coefficients), SQUARE)
+    assert failed.status in ("diverged", "stalled")
+    assert failed.flow is None
+    assert np.array_equal(builtin.solve(MIXED, SQUARE).flow.U, before.U)
+
+
+def test_converged_fields_have_settled():
+    usual, tight = (builtin.solve(MIXED, SQUARE, **options).flow.U for options in ({}, {"tolerance": 1e-6}))
+    assert np.abs(usual - tight).max() < 3e-4
+    assert np.linalg.norm((usual - tight)[..., 1:]) < 2e-3 * np.linalg.norm(tight[..., 1:])
+
+
+def test_nearby_flows_give_the_difference_between_full_solves():
+    closure, variants = (
+        Closure.parse({"T2": "-1.2"}),
+        [Closure.parse(c) for c in ({"T2": "-1.21"}, {"T1": "0.003", "T2": "-1.2"})],
+    )
+    solution, exact = builtin.solve(closure, SQUARE), builtin.solve(closure, SQUARE, tolerance=1e-6).flow
+    for variant, flow in zip(variants, builtin.nearby(solution, closure, variants)):
+        change = builtin.solve(variant, SQUARE, tolerance=1e-6).flow.U - exact.U
+        assert np.linalg.norm(flow.U - solution.flow.U - change) < 0.15 * np.linalg.norm(change)
+
+
+def test_realizability_is_the_smallest_eigenvalue():
+    flow, wild = builtin.solve(MIXED, SQUARE).flow, Closure.parse({"T2": "-12"})
+    matrices = normalised_stress(wild, flow)[[0, 1, 2, 1, 3, 4, 2, 4, 5]].T.reshape(-1, 3, 3)
+    np.testing.assert_allclose(realizability(wild, flow), np.linalg.eigvalsh(matrices)[:, 0], atol=1e-7)
+    assert realizability(wild, flow).min() < 0 < realizability(MIXED, flow).min()

@@ -1,0 +1,121 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pytest
+from closure_challenge.dataset_utils import evaluation_points
+from closure_challenge.eval import evaluate_individual_case
+from foamlib import FoamFieldFile
+
+from foam_cases import builtin, dns
+from foam_cases.cases import load_case, resolve
+from foam_cases.duct import DUCTS
+from foam_cases.flow import Flow
+from foam_cases.reference import Reference, Sampler, voronoi_areas
+from tensors.errors import InputError
+
+NAME = dns.file_name("AR_1_Ret_180")
+
+
+@pytest.mark.dns
+@pytest.mark.parametrize("name", ["AR_1_Ret_180", "AR_7_Ret_180"])
+def test_mesh_is_the_benchmarks(name):
+    path = dns.data_dir() / f"data/DUCT/{name}/constant/C"
+    if not path.exists():
+        pytest.skip("`closure data` does not fetch the cell centres")
+    centres = np.array(FoamFieldFile(path).internal_field)[:, 1:] / dns.HEIGHT
+    np.testing.assert_allclose(load_case(name).reference.points, centres, atol=1e-8)
+
+
+def test_velocity_is_the_challenges_metric():
+    case = load_case("AR_1_Ret_360:samples")
+    flow = builtin.sst(case.duct)
+    predicted = case.sample(flow) * case.duct.re_b * dns.VISCOSITY / dns.HEIGHT
+    assert case.score(flow)["velocity"] == pytest.approx(evaluate_individual_case("AR_1_Ret_360", predicted))
+    assert len(evaluation_points("AR_1_Ret_360")) == len(case.reference.areas)
+    assert case.reference.areas.sum() == pytest.approx(1)
+
+
+def test_scores_by_hand():
+    reference = Reference(np.zeros((2, 2)), np.array([1.0, 3.0]), np.array([[0, 3, 4], [12, 0, 5.0]]))
+    assert reference.scores(reference.U) == pytest.approx({"secondary": 0, "velocity": 0, "alignment": 1})
+    assert reference.scores(reference.U * [1, -1, -1]) == pytest.approx(
+        {"secondary": 0, "velocity": 20 / 18, "alignment": -1}
+    )
+    assert reference.scores(reference.U * [1, 0, 0]) == pytest.approx(
+        {"secondary": 1, "velocity": 10 / 18, "alignment": 0}
+    )
+    assert reference.scores(np.array([[0, 6, 8], [12, 0, 5.0]]))["secondary"] == pytest.approx(25 / 100)
+
+
+def test_sampling_is_exact_for_a_bilinear_field_and_zero_on_walls():
+    duct = DUCTS["AR_3_Ret_180"]
+    field = np.multiply.outer(3 - duct.z, 1 - duct.y)
+    points = np.array([*np.random.default_rng(0).uniform((0.1, 0.1), (1, 3), (50, 2)), (1, 1), (0.5, 3)])
+    sampled = Sampler(duct, points)(Flow(duct, np.stack([field] * 3, -1), field, field, field, 1))
+    np.testing.assert_allclose(sampled[:, 0], (1 - points[:, 0]) * (3 - points[:, 1]), atol=1e-12)
+
+
+def test_voronoi_areas_match_a_count_of_nearest_pixels():
+    points = np.random.default_rng(0).uniform(0, (1, 2), (12, 2))
+    pixels = np.stack(np.meshgrid(np.arange(0.001, 1, 0.002), np.arange(0.001, 2, 0.002)), -1).reshape(-1, 1, 2)
+    counted = np.bincount(((pixels - points) ** 2).sum(-1).argmin(1)) * 0.002**2
+    np.testing.assert_allclose(voronoi_areas(points, np.array([[0, 0], [1, 2]])), counted, atol=3e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("AR_1_Ret_18", "did you mean 'AR_1_Ret_180'"),
+        ("AR_1_Ret_180:samples", "has no samples"),
+        ("AR_0.5_Reb_3000", "aspect"),
+        ("AR_1_Reb_1e12", "Re_b"),
+    ],
+)
+def test_unknown_cases(name, cause):
+    with pytest.raises(InputError, match=cause):
+        resolve(name)
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """The file that a server on loopback offers in place of the DNS."""
+    file = tmp_path / "server" / NAME
+    file.parent.mkdir(parents=True)
+    file.write_bytes(b"stand-in")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "server")) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        monkeypatch.setattr(dns, "ADDRESS", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setattr(dns, "FIELDS", ("U_LES",))
+        monkeypatch.setitem(dns.HASHES, NAME, hashlib.sha256(b"stand-in").hexdigest())
+        monkeypatch.setenv("CLOSURE_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.delenv("CLOSURE_DATA", raising=False)
+        yield file
+        server.shutdown()
+
+
+def test_download_is_kept_and_fills_an_offline_folder(served, tmp_path, monkeypatch):
+    assert dns.fetch(NAME).read_bytes() == b"stand-in"
+    served.unlink()
+    monkeypatch.setenv("CLOSURE_DATA", str(dns.fetch_data(tmp_path / "offline", ["AR_1_Ret_180"])))
+    assert dns.fetch(NAME) == tmp_path / "offline" / NAME
+
+
+def test_a_bad_download_is_refused(served):
+    served.write_bytes(b"other")
+    with pytest.raises(InputError, match=r"SHA-256 is wrong.*put that file at"):
+        dns.fetch(NAME)
+    assert not (dns.data_dir() / NAME).exists()
+
+
+def test_missing_or_corrupt_data_says_which_file_goes_where(served, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLOSURE_DATA", str(tmp_path / "server"))
+    served.write_bytes(b"other")
+    with pytest.raises(InputError, match="U_LES is corrupt"):
+        dns.fetch(NAME)
+    served.unlink()
+    with pytest.raises(InputError, match=r"U_LES is missing: put http"):
+        dns.fetch(NAME)
