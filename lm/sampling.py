@@ -14,8 +14,8 @@ from lm.tokens import END, START
 from tensors.karva import Gene
 
 BATCH = 96
-WARMING = 1.15  # of the temperature, after a batch that is mostly repeats
-STALE = 12  # such batches end the sampling
+WARMING = 1.4  # of the temperature, after a batch that is mostly repeats
+STALE = 8  # such batches end the sampling
 
 
 class Sampling(NamedTuple):
@@ -65,5 +65,5 @@ def samples(
         warmed = sampling._replace(temperature=sampling.temperature * WARMING**stale)
         new = [tokens for tokens in dict.fromkeys(draw(model, cloud, grammar, warmed, rng)) if tokens not in seen]
         seen.update(new)
-        stale += len(new) < BATCH / 4
+        stale += len(new) < BATCH / 2
         yield from map(vocabulary.decode, new)
