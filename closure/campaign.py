@@ -55,8 +55,8 @@ class Campaign:
 
     def __init__(self, settings: Settings, folder: str | Path | None) -> None:
         self.settings, self.start, self.problem = settings, Start(settings), DuctProblem.of(settings)
-        references = {case: self.problem.fitness(case).reference for case in (*settings.cases, *settings.validation)}
-        inputs = {case: digest(reference.content()) for case, reference in references.items()} | self.start.inputs
+        cases = [self.problem.fitness(case).case for case in (*settings.cases, *settings.validation)]
+        inputs = {case.name: digest(case.reference.content()) for case in cases if case.reference} | self.start.inputs
         self.document = settings.model_dump(mode="json", exclude_none=True) | {"inputs": inputs}
         if folder is None:
             fixed = {key: value for key, value in self.document.items() if key not in FREE}

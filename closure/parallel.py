@@ -28,9 +28,14 @@ def workers(count: int | None = None) -> Iterator[Executor | None]:
         with _ranks() as executor:
             yield executor
     else:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        with LocalPool(count or cores or 1) as pool:
+        with LocalPool(size(count)) as pool:
             yield pool
+
+
+def size(count: int | None) -> int:
+    """The number of workers that `workers(count)` gives."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return launch()[1] - 1 or count or cores or 1
 
 
 def _become_worker() -> None:
@@ -100,10 +105,13 @@ class _Retried(Future[Any]):
         self.attempt = pool.start(fn, args)
 
     def done(self) -> bool:
-        return self.attempt.done() and not self.attempt.exception()
+        return self.attempt.done()
+
+    def exception(self, timeout: float | None = None) -> BaseException | None:
+        return self.attempt.exception(timeout)
 
     def cancel(self) -> bool:
-        return False
+        return False  # Python 3.11 fails on a cancelled task when the pool then breaks
 
     def result(self, timeout: float | None = None) -> Any:
         while True:
@@ -133,8 +141,11 @@ def _ranks() -> Iterator[Executor | None]:
     if rank:
         _become_worker()
     context, status = MPICommExecutor(MPI.COMM_WORLD), 0
-    set_abort_status(1)  # until released: a rank that exits early ends the job instead of hanging it
-    executor: Any = context.__enter__()
+    try:
+        executor: Any = context.__enter__()
+    except BaseException:
+        set_abort_status(1)  # a rank that just exits would leave the others waiting
+        raise
     try:
         yield executor
     except BaseException as error:
@@ -146,4 +157,7 @@ def _ranks() -> Iterator[Executor | None]:
         release = threading.Thread(target=context.__exit__, args=(None, None, None), daemon=True)
         release.start()
         release.join(GRACE if status else None)
-        set_abort_status(status if release.is_alive() else 0)
+        if release.is_alive():  # leave a moment to report the error
+            abort = threading.Timer(0.5, MPI.COMM_WORLD.Abort, [status])
+            abort.daemon = True
+            abort.start()

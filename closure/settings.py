@@ -101,26 +101,29 @@ class Settings(Checked):
 
     cases: Annotated[Names, Field(min_length=1)] = ("AR_1_Ret_360:samples",)
     validation: Names = ()
-    robustness: Names = ("AR_1_Reb_20000", "AR_2.5_Reb_3500")
+    robustness: Names = ("AR_1_Reb_12000", "AR_2_Reb_3000")
     refine: float = Field(1, gt=0)
     solver: Annotated[str, one_of("solver", SOLVERS)] = "builtin"
     objective: dict[Annotated[str, one_of("objective", OBJECTIVES)], Weight] = {"secondary": 1.0}
     realizability: Weight = 10.0
     parsimony: Weight = 1e-4
 
-    method: Annotated[str, one_of("method", METHODS)] = "gep"
+    method: Annotated[str, one_of("method", METHODS)] = "igep"
     sources: Names = ()
     model: Annotated[str, BeforeValidator(str)] = ""
     proportion: Chance = 0.6
+    temperature: float = Field(1.0, ge=0.01, le=100)
+    top_k: int = Field(20, ge=1, le=10**6)
+    top_p: float = Field(0.9, gt=0, le=1)
     closures: Names = ()
 
     preset: Annotated[str, one_of("preset", PRESETS)] = "default"
     seed: int = Field(0, ge=0, lt=2**63)
-    generations: int = Field(30, ge=0, le=10**8)
+    generations: int = Field(10, ge=0, le=10**8)
     population: int = Field(60, ge=2, le=100_000)
     solves: int = Field(200, ge=1, le=10**7)
     in_flight: int = Field(8, ge=1, le=100_000)
-    tuning: int = Field(4, ge=0, le=100)
+    tuning: int = Field(8, ge=0, le=100)
     confirm: int = Field(5, ge=0, le=100)
 
     tensors: Tensors = ("T1", "T2")
@@ -155,9 +158,11 @@ class Settings(Checked):
     def resolve(cls, file: str | Path | None = None, **flags: Any) -> Self:
         """Paths in `file` are relative to it."""
         values = cls.spelt(_without_records(read_toml(Path(file)))) if file else {}
-        values = _anchored(values, Path(file or ".").parent) | _anchored(cls.spelt(flags), Path())
+        values = anchored(values, Path(file or ".").parent) | anchored(cls.spelt(flags), Path())
         preset = choose("preset", str(values.get("preset", "default")), PRESETS)
-        settings = cls.checked(PRESETS[preset] | values)
+        method = "cgep" if values.get("sources") else "igep"
+        method = values["method"] = choose("method", str(values.get("method", method)), METHODS)
+        settings = cls.checked({"generations": 10 if method in ("cgep", "igep") else 50} | PRESETS[preset] | values)
         spelt = {key: tuple(dict.fromkeys(resolve(name)[0] for name in getattr(settings, key))) for key in _CASE_LISTS}
         if not (settings.tensors or settings.production):
             raise InputError("there is nothing to evolve: name a tensor in `tensors` or `production`")
@@ -166,10 +171,7 @@ class Settings(Checked):
         return settings.model_copy(update=spelt)
 
     def case(self, name: str) -> Case:
-        case = load_case(name, self.refine)
-        if case.reference is None:
-            raise InputError(f"{name} has no reference data to score against: list it under `robustness`")
-        return case
+        return load_case(name, self.refine)
 
     def space(self) -> Space:
         slots = (*self.tensors, *(PRODUCTION + name for name in self.production))
@@ -191,7 +193,7 @@ def _without_records(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key not in ("version", "inputs", "trained_on")}
 
 
-def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """`values` with the paths among them made absolute. Names, such as `qcr2000`, stay as they are."""
 
     def anchor(path: Any) -> str:

@@ -9,7 +9,7 @@ _RATIOS = {
     "Rey": "min(sqrt(k)*d/(50*nu), 2)",
     "Rnu": "nut/(nut + nu)",
     "Rlim": "nut*omega/k",
-    "Rt": "nut/(nut + 10*nu)",
+    "Rt": "min(nut/(15*nu), 1)",
     "Rw": "omega*sqr(d)/(omega*sqr(d) + 100*nu)",
     "Rl": "sqrt(k)/(sqrt(k) + 0.25*omega*d)",
 }

@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 
 import closure
 from closure.cli import options as o
+from closure.progress import table
 from closure.stopping import Stopped
 
 app = Typer()
@@ -57,3 +58,32 @@ def discover(
     settings["closures"] = settings.pop("start_from")
     summary = _run(closure.discover, **settings)
     return int(summary is not None and summary.winner is None)
+
+
+@app.command()
+def compare(
+    out: o.Out,
+    study: Annotated[Path | None, Argument(help="A TOML file. [default: the paper's study]")] = None,
+    case: Annotated[list[str] | None, Option(help="A target case; repeat for several.")] = None,
+    method: Annotated[list[str] | None, Option(help="Repeat for several. [default: gep, cgep, igep]")] = None,
+    trials: Annotated[int | None, Option(help="[default: 10]")] = None,
+    generations: o.Generations = None,
+    seed: o.Seed = None,
+    solver: o.Solver = None,
+    preset: Annotated[str | None, Option(metavar="paper|default", help="The search. [default: paper]")] = None,
+    in_flight: o.InFlight = None,
+    workers: o.Workers = None,
+    time_limit: o.TimeLimit = None,
+) -> None:
+    """Compare methods over cases and trials. The same command again resumes."""
+    _run(closure.compare, **locals())
+
+
+@app.command()
+def status(run: Annotated[Path, Argument(help="The folder of a campaign or study.")]) -> None:
+    """Show how far a run has come, also while it runs."""
+    found = closure.status(run)
+    if len(found) > 1:
+        print(table([list(found[0].cells()), *(list(one.cells().values()) for one in found)]))
+    else:
+        print(found[0] if found else "No campaign has begun yet.")

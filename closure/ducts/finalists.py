@@ -41,16 +41,16 @@ def polished(problem: DuctProblem, record: Record) -> Record:
     settings, formulas = problem.settings, formulas_of(read_candidate(record["candidate"]))
     solves = 0
 
-    def scored(formulas: Formulas) -> Record:
+    def assessed(formulas: Formulas) -> Record:
         nonlocal solves
         result = problem.score(closure_of(formulas), settings.cases, settings.solver)
         solves += result["solves"]
         return result | described(formulas)
 
     simple = {slot: form for slot, expr in formulas.items() if (form := simplify(expr)) != 0}
-    entry = scored(simple)
+    entry = assessed(simple)
     for digits in (4, 6) if _fit(entry) else ():
-        short = scored({slot: rounded(expr, digits) for slot, expr in simple.items()})
+        short = assessed({slot: rounded(expr, digits) for slot, expr in simple.items()})
         if _fit(short) and short["fitness"] <= entry["fitness"] * (1 + ROUNDING_COST):
             entry = short
             break
@@ -68,8 +68,8 @@ def objection(problem: DuctProblem, entry: Record) -> str:
     return f"{failure['status']} on {failure['log'].partition(':')[0]}" if failure else ""
 
 
-def refereed(problem: DuctProblem, entry: Record) -> Record:
-    return problem.score(read_candidate(entry["candidate"]), problem.settings.cases, "openfoam")
+def scored(problem: DuctProblem, entry: Record, solver: str | None = None) -> Record:
+    return problem.score(read_candidate(entry["candidate"]), problem.settings.cases, solver or problem.settings.solver)
 
 
 def baseline(problem: DuctProblem, name: str) -> Record:
@@ -130,7 +130,7 @@ def _confirmed(problem: DuctProblem, finalists: list[Record], executor: Executor
     say("Confirming in simpleFoam (--confirm 0 skips this)")
     started, tries = time.monotonic(), 0
     for batch in (finalists[:1], finalists[1:]):
-        for entry, result in zip(batch, executor.map(partial(refereed, problem), batch)):
+        for entry, result in zip(batch, executor.map(partial(scored, problem, solver="openfoam"), batch)):
             tries += 1
             outcome = {"tries": tries, "seconds": round(time.monotonic() - started, 1)}
             if _fit(result):

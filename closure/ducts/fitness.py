@@ -20,6 +20,8 @@ from tensors.closure import Closure
 FRICTION_MARGIN = 0.03  # on top of SST's own error in re_tau
 # How far from SST a quantity that the reference lacks may go: about as far as SST is from the DNS.
 BLIND_FRICTION, BLIND_AXIAL = 0.05, 0.13
+ANCHOR = 1.03**0.5 - 1  # in re_tau, for 3% in the friction
+EARLY = 0.02  # tuning ends where a penalty begins, so that of re_tau begins 0.2 points inside its guard
 
 
 class Terms(NamedTuple):
@@ -41,50 +43,48 @@ class Judgement(NamedTuple):
 class Fitness:
     """`objective` weighs `secondary`, `velocity` and `friction`, the relative error in `re_tau`.
 
-    `realizability` weighs the mean, over the cells, of how far the stress is from realizable.
+    `realizability` weighs the mean, over the cells, of how far the stress is from realizable. A case with no
+    reference is an anchor: it has no objective, and its one guard keeps the wall friction near SST's.
     """
 
     def __init__(self, case: Case, objective: Mapping[str, float], realizability: float) -> None:
-        assert case.reference is not None
-        self.case, self.reference = case, case.reference
-        self.objective, self.realizability = objective, realizability
-        sst = builtin.sst(case.duct)
-        self.sst_axial, self.sst_scores = case.sample(sst)[:, 0], case.score(sst)
-        self.re_tau = self.reference.re_tau or sst.re_tau
-        margin = FRICTION_MARGIN if self.reference.re_tau else BLIND_FRICTION
-        self.friction_limit = abs(sst.re_tau / self.re_tau - 1) + margin
+        self.case, self.objective, self.realizability = case, objective, realizability
+        sst, reference = builtin.sst(case.duct), case.reference
+        self.re_tau, self.friction_limit = sst.re_tau, BLIND_FRICTION if reference else ANCHOR
+        if reference:
+            self.sst_axial, self.sst_velocity = case.sample(sst)[:, 0], case.score(sst)["velocity"]
+        if reference and reference.re_tau:
+            self.re_tau = reference.re_tau
+            self.friction_limit = abs(sst.re_tau / self.re_tau - 1) + FRICTION_MARGIN
 
     def notes(self) -> list[str]:
         """What the summary must say of guards that lack their data."""
-        blind = [("re_tau", BLIND_FRICTION)] * (not self.reference.re_tau)
-        blind += [("the axial velocity", BLIND_AXIAL)] * (not self.reference.measured[0])
-        return [f"{self.case.name} lacks {what}, so it is kept within {by:.0%} of SST's." for what, by in blind]
+        reference = self.case.reference
+        blind = [("re_tau", self.friction_limit)] * (not (reference and reference.re_tau))
+        blind += [("the axial velocity", BLIND_AXIAL)] * bool(reference and not reference.measured[0])
+        return [f"{self.case.name} lacks {what}, so it is kept within {100 * by:.2g}% of SST's." for what, by in blind]
 
     def __call__(self, closure: Closure, flow: Flow) -> Judgement:
-        velocity = self.case.sample(flow)
-        misfits = self.reference.misfits(velocity)
-        scores = {name: float(lengths(rows).sum()) for name, rows in misfits.items()}
-        scores |= {"alignment": self.reference.alignment(velocity), "re_tau": flow.re_tau}
-        friction = flow.re_tau / self.re_tau - 1
-        misfits["friction"] = np.array([[friction]])
-
-        if self.reference.measured[0]:
-            axial = scores["velocity"] / self.sst_scores["velocity"] - 1
-        else:
-            axial = np.abs(velocity[:, 0] - self.sst_axial).sum() / self.sst_axial.sum() / BLIND_AXIAL - 1
-        guards = {
-            "alignment": -scores["alignment"],
-            "velocity": axial,
-            "re_tau": 10 * (abs(friction) - self.friction_limit),
-        }
-        shortfall = -realizability(closure, flow)
-        scores["unrealizable"] = unrealizable(-shortfall)
-        cells = shortfall * self.realizability / len(shortfall) if self.realizability else []
-        terms = Terms(
-            [weight * misfits[name] for name, weight in self.objective.items() if weight],
-            np.concatenate([list(guards.values()), cells]),
-        )
-        return Judgement(terms, scores, [name for name, excess in guards.items() if excess > 1e-9])
+        friction, misfits, scores = flow.re_tau / self.re_tau - 1, [], {}
+        guards = {"re_tau": 10 * (abs(friction) - self.friction_limit)}
+        if reference := self.case.reference:
+            velocity = self.case.sample(flow)
+            rows = reference.misfits(velocity)
+            scores = {name: float(lengths(rows[name]).sum()) for name in rows}
+            scores["alignment"] = reference.alignment(velocity)
+            rows["friction"] = np.array([[friction]])
+            misfits = [weight * rows[name] for name, weight in self.objective.items() if weight]
+            if reference.measured[0]:
+                axial = scores["velocity"] / self.sst_velocity
+            else:
+                axial = np.abs(velocity[:, 0] - self.sst_axial).sum() / self.sst_axial.sum() / BLIND_AXIAL
+            guards |= {"alignment": -scores["alignment"], "velocity": axial - 1}
+        eigenvalues = realizability(closure, flow)
+        scores |= {"re_tau": flow.re_tau, "unrealizable": unrealizable(eigenvalues)}
+        penalties = [excess + EARLY * (name == "re_tau") for name, excess in guards.items()]
+        cells = -eigenvalues * self.realizability / len(eigenvalues) if self.realizability else []
+        broken = [name for name, excess in guards.items() if excess > 1e-9]
+        return Judgement(Terms(misfits, np.concatenate([penalties, cells])), scores, broken)
 
 
 class Trial(NamedTuple):

@@ -16,8 +16,10 @@ from foam_cases import builtin
 from foam_cases.cases import resolve
 from foam_cases.solvers import solver_named
 from tensors.closure import Closure
+from tensors.errors import InputError
 
-CONTENDER = 1.2  # times its parent's fitness
+CONTENDER = 1.05  # times its parent's fitness, above which a child is not worth checking
+HANDICAP = 2.0
 
 
 @lru_cache(32)
@@ -45,7 +47,12 @@ class DuctProblem:
 
     @classmethod
     def of(cls, settings: Settings) -> "DuctProblem":
-        problem = cls(settings.model_dump_json(exclude={"seed", "generations", "method", "confirm"}))
+        problem = cls(
+            settings.model_dump_json(exclude={"seed", "generations", "method", "confirm", "sources", "model"})
+        )
+        for case in (settings.cases[0], *settings.validation):
+            if not problem.fitness(case).case.reference:
+                raise InputError(f"{case} has no reference data: such a duct can only follow a case that has")
         for case in (*settings.cases, *settings.validation):
             solver_named(settings.solver).prepare(problem.fitness(case).case.duct)
         for name in settings.robustness:
@@ -87,18 +94,20 @@ class DuctProblem:
     def tuned(self, chromosome: Chromosome, parent: Parent | None) -> tuple[Chromosome, Record]:
         """Tuning drifts towards closures that hold on their own cases only.
 
-        So a contender must converge on the `robustness` ducts too, or fall back to an earlier step that does.
+        So one that fails on a `robustness` duct cannot win, and breeds with a handicap. An earlier step of the tuning
+        is taken instead, if it holds and is better than the handicap makes the last.
         """
         path, solves = self.tuner.tune(chromosome, self.settings.tuning, parent)
-        failure = None
+        bar = min(path[-1][1].fitness * HANDICAP, parent.fitness * CONTENDER if parent else math.inf)
         for chromosome, trial in reversed(path):
-            if not trial.fitness < (parent.fitness * CONTENDER if parent else math.inf):
+            if not trial.fitness < bar:
                 break
             failure, more = self.frailty(closure_of(chromosome.formulas()))
             solves += more
             if not failure:
-                break
-        return chromosome, (failure or result(trial, self.settings.cases)) | {"solves": solves}
+                return chromosome, result(trial, self.settings.cases) | {"solves": solves}
+        chromosome, trial = path[-1]
+        return chromosome, result(trial, self.settings.cases) | {"solves": solves, "handicap": HANDICAP}
 
 
 def result(trial: Trial, cases: Sequence[str]) -> Record:

@@ -21,9 +21,12 @@ from tensors.evaluator import Program
 from tensors.expression import Expr, size
 from tensors.features import FEATURES
 
-# Changes of the constants are measured by the rms change that they make in the anisotropy.
-NUDGE = 1e-3
-REACH = 0.08
+# Changes of the constants are measured by the length of their `Tuner.effects`.
+NUDGE = 2e-3
+REACH = 0.4
+WEIGHT_COST = 0.01  # of a change's effect, were nothing to cancel it
+INNER_COST = 0.3  # of doubling a constant inside a gene, on which the formula may depend nonlinearly
+SAMPLES = 384
 WORTHWHILE = 0.02  # the relative gain that earns another step
 
 
@@ -33,16 +36,19 @@ class Tuner:
     def __init__(self, fitnesses: Sequence[Fitness], slots: Sequence[str]) -> None:
         self.fitnesses = fitnesses
         flow = builtin.sst(fitnesses[0].case.duct)
-        cells = np.linspace(0, flow.k.size - 1, 384).astype(int)
+        shares = np.sqrt(flow.duct.areas).cumsum()  # between equal cells and equal areas
+        cells = np.searchsorted(shares, np.linspace(0, shares[-1], SAMPLES))
         self.features = np.ascontiguousarray(features(flow, FEATURES)[:, cells])
-        baseline = normalised_stress(Closure(), flow)
-        self.sizes = {}  # of each slot's tensor, so that a coefficient counts where it acts
-        for slot in slots:
-            tensor = normalised_stress(Closure({slot.removeprefix(PRODUCTION): 1.0}), flow) - baseline
-            self.sizes[slot] = lengths(tensor.T[cells]) / len(cells) ** 0.5
+
+        def strength(name: str) -> float:
+            tensor = normalised_stress(Closure({name: 1.0}), flow) - normalised_stress(Closure(), flow)
+            return float(lengths(tensor.T[cells]).mean())
+
+        turbulent = np.sqrt(features(flow, ["Rnu"])[0, cells] / SAMPLES)
+        self.sizes = {slot: turbulent * strength(slot.removeprefix(PRODUCTION)) / strength("T1") for slot in slots}
 
     def effects(self, slot: str, coefficients: Sequence[Expr]) -> np.ndarray:
-        """Each coefficient's anisotropy, in sample cells of the SST solution."""
+        """Each coefficient in sample cells of the SST solution, scaled to the lambda_1 that would act as strongly."""
         return Program(FEATURES).function(coefficients)(self.features) * self.sizes[slot]
 
     def imitate(self, child: Chromosome, parent: Chromosome, grow: bool = True) -> tuple[Chromosome, float]:
@@ -82,7 +88,10 @@ class Tuner:
         return min(options, key=lambda option: option[1])[0] if len(options) > 1 else None
 
     def directions(self, chromosome: Chromosome) -> np.ndarray:
-        """Changes of the constants, as rows, whose effects are orthonormal. Redundant constants add none."""
+        """Changes of the constants, as rows, that are orthonormal in their effects plus a cost of their own.
+
+        That cost drops redundant constants, and holds back large terms that cancel only to first order.
+        """
         constants = np.array(chromosome.constants())
         nudges = 1e-6 * np.maximum(np.abs(constants), 1) * (constants != 0)  # a silent gene stays silent
         base = chromosome.formulas()
@@ -92,11 +101,13 @@ class Tuner:
             own = [i for i, formulas in enumerate(nudged) if formulas.get(slot) != base.get(slot)]
             effects = self.effects(slot, [base.get(slot, 0.0), *(nudged[i].get(slot, 0.0) for i in own)])
             slopes = (effects[1:] - effects[0]) / nudges[own, None]
-            scales = np.maximum(lengths(slopes), 1e-6)
-            squares, mixes = np.linalg.eigh((slopes @ slopes.T) / np.outer(scales, scales))
-            keep = squares > 1e-5
+            inner = np.array(own) >= len(chromosome.genes)
+            costs = np.where(inner, INNER_COST / np.maximum(np.abs(constants[own]), 0.5), 0)
+            costs = np.maximum(costs, WEIGHT_COST * lengths(slopes) + 1e-12)
+            squares, mixes = np.linalg.eigh((slopes @ slopes.T) / np.outer(costs, costs))
+            keep = squares > 0.1
             rows.append(np.zeros((keep.sum(), len(constants))))
-            rows[-1][:, own] = (mixes[:, keep] / np.sqrt(squares[keep])).T / scales
+            rows[-1][:, own] = (mixes[:, keep] / np.sqrt(1 + squares[keep])).T / costs
         return np.concatenate(rows)
 
     def attempt(self, chromosome: Chromosome) -> Trial:
@@ -138,9 +149,9 @@ class Tuner:
                 if trial.fitness < start:
                     chromosome, best = moved, trial
                     path.append((moved, trial))
-                    reach *= 2 if start - trial.fitness > (start - promised) / 2 else 1
+                    reach *= 1.5 if start - trial.fitness > (start - promised) / 2 else 1
                     break
-                reach /= 4
+                reach /= 3
             if best.fitness > start * (1 - WORTHWHILE):
                 break
         return path, solves

@@ -9,13 +9,16 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from closure.search.chromosome import Chromosome, Formulas
-from closure.search.journal import Appender, Record, read_journal
+from closure.search.journal import Appender, Record, read_journal, read_lines
 from tensors.expression import show, size
+
+PATIENCE = 1.0  # seconds
 
 
 class Parent(NamedTuple):
@@ -91,27 +94,46 @@ def assess(problem: Problem, proposal: Proposal) -> Record:
 
 
 def drive(searcher: Searcher, problem: Problem, executor: Executor, journal: Path, budget: Budget) -> Iterator[Record]:
-    """Yield every record of the campaign: those in `journal`, then new ones once they are written there."""
+    """Yield every record of the campaign: those in `journal`, then new ones once they are written there.
+
+    Results that wait behind a slow one are kept in `ahead.jsonl` meanwhile, so that a kill does not cost them.
+    """
     pending: deque[Record | Future[Record]] = deque()
     told = spent = 0
+    recorded, waiting = read_journal(journal), journal.with_name("ahead.jsonl")
+    ahead = {line.get("key"): line for line in read_lines(waiting)}
+
+    def start(proposal: Proposal) -> Record | Future[Record]:
+        return ahead.get(proposal.key) or executor.submit(assess, problem, proposal)
+
+    def finish(head: Record | Future[Record]) -> Record:
+        while isinstance(head, Future):
+            with suppress(TimeoutError):
+                return head.result(PATIENCE)
+            with Appender(waiting) as shelf:
+                for i, task in enumerate(list(pending)):
+                    if isinstance(task, Future) and task.done() and not task.exception():
+                        pending[i] = result = task.result()
+                        shelf.append(result)
+        return head
+
     with Appender(journal) as appender:
-        recorded = read_journal(journal)
         while True:
             while searcher.horizon(number := told + len(pending)) <= told:
                 if old := next(recorded, None):
                     searcher.recall(old)
                     pending.append(old)
                 elif spent + len(pending) * budget.cases < budget.total and (new := searcher.propose(number)):
-                    pending.append(executor.submit(assess, problem, new))
+                    pending.append(start(new))
                 else:
                     break
-            if not pending or (spent >= budget.total and isinstance(pending[0], Future)):
+            replayed = bool(pending) and isinstance(pending[0], dict) and "id" in pending[0]
+            if not pending or (spent >= budget.total and not replayed):
                 break
-            head = pending.popleft()
-            record = head.result() if isinstance(head, Future) else head
+            record = finish(pending.popleft())
             spent += budget.charge(record)
-            if isinstance(head, Future):
-                record = {"id": told, "generation": budget.generation(spent), **record}
+            if not replayed:
+                record = {"id": told, "generation": budget.generation(spent), **record, "time": round(time.time(), 3)}
                 appender.append(record)
             searcher.tell(record)
             told += 1
@@ -119,3 +141,4 @@ def drive(searcher: Searcher, problem: Problem, executor: Executor, journal: Pat
     for surplus in pending:
         if isinstance(surplus, Future):
             surplus.cancel()
+    waiting.unlink(missing_ok=True)

@@ -22,7 +22,7 @@ class Gep:
     """The first `population` proposals are `start`, then random ones. The best `population` so far breed.
 
     Breeding is in generations of `in_flight` if `generational`, and otherwise lags `in_flight` proposals behind.
-    Selection adds `parsimony` per node to the fitness.
+    Selection multiplies the fitness by a result's `handicap`, if it has one, and adds `parsimony` per node.
     """
 
     space: Space
@@ -68,9 +68,10 @@ class Gep:
     def tell(self, record: Record) -> None:
         if record["fitness"] is None:
             return
-        rank = record["fitness"] + self.parsimony * record["size"]
+        fitness = record["fitness"] * record.get("handicap", 1)
+        rank = fitness + self.parsimony * record["size"]
         if len(self._ranked) < self.population or rank < self._ranked[-1][0]:
-            parent = Parent(Chromosome.from_text(record["genes"]), record["fitness"])
+            parent = Parent(Chromosome.from_text(record["genes"]), fitness)
             insort(self._ranked, (rank, record["id"], parent))
             del self._ranked[self.population :]
 

@@ -11,7 +11,7 @@ LEADERS = 8
 
 
 class Tally:
-    """Only candidates that break no guard count as leaders or stand on the front."""
+    """Only candidates that break no guard and have no handicap count as leaders or stand on the front."""
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self.statuses: Counter[str] = Counter()
@@ -32,7 +32,7 @@ class Tally:
             return
         if fitness < self.best:
             self.milestones.append((self.solves, record))
-        if record.get("broken"):
+        if record.get("broken") or "handicap" in record:
             return
         if len(self.leaders) < LEADERS or fitness < self.leaders[-1]["fitness"]:
             insort(self.leaders, record, key=lambda leader: leader["fitness"])

@@ -177,6 +177,7 @@ def nearby(solution: Solution, closure: Closure, variants: Iterable[Closure]) ->
         yield equations.flow(state)
 
 
+@lru_cache(8)
 def sst(duct: Duct) -> Flow:
     """The flow with no correction."""
     flow = solve(Closure(), duct).flow

@@ -14,7 +14,7 @@ DATA = Path(__file__).parents[1] / "data/simplefoam"
 
 
 def journal(folder):
-    return [record | {"seconds": 0} for record in read_journal(folder / "journal.jsonl")]
+    return [record | {"seconds": 0, "time": 0} for record in read_journal(folder / "journal.jsonl")]
 
 
 @pytest.fixture(scope="module")
@@ -152,5 +152,6 @@ def test_doctor_proves_both_solvers(cli):
 
 
 def test_help_and_workers_import_nothing_heavy():
-    script = "import sys, closure.cli; assert 'numpy' not in sys.modules; import closure.campaign; assert 'torch' not in sys.modules"
+    script = "import sys, closure.cli; assert 'numpy' not in sys.modules\n"
+    script += "import closure.campaign; assert 'torch' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

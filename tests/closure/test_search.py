@@ -35,7 +35,7 @@ def toy(proposal):
 def run(path, generations=10, threads=1, space=SPACE, **options):
     gep = Gep(space=space, rates=RATES, seed=1, population=30, tournament=3, **{"in_flight": 10, **options})
     with ThreadPoolExecutor(threads) as executor:
-        return [r | {"seconds": 0} for r in drive(gep, toy, executor, path, Budget(30, 10, generations))]
+        return [r | {"seconds": 0, "time": 0} for r in drive(gep, toy, executor, path, Budget(30, 10, generations))]
 
 
 @given(st.integers(0, 2**32), st.integers(1, 6), st.integers(1, 3))

@@ -55,7 +55,7 @@ def test_simple_shear_by_hand():
         "Rey": 2,
         "Rnu": 10 / 11,
         "Rlim": 0.34,
-        "Rt": 0.5,
+        "Rt": 2 / 3,
     }
     expected |= {"Rw": 0.153 / 0.193, "Rl": k**0.5 / (k**0.5 + 0.1275)}
     assert values == pytest.approx(expected)

@@ -1,0 +1,41 @@
+"""Time and memory of a built-in solve against the aspect ratio and the refinement, and the start-up times."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+
+from common import row, timed
+
+from foam_cases import builtin
+from foam_cases.duct import DUCTS
+from tensors.closure import Closure
+
+row("Duct", "Cells", "Sweeps", "ms", "Times the first", "MB")
+names = [name for name in DUCTS if name.endswith("180")]
+ducts = {name: DUCTS[name] for name in names} | {f"{names[0]} --refine 3": DUCTS[names[0]].refined(3)}
+qcr, first = Closure.load("qcr2000"), None
+for name, duct in ducts.items():
+    builtin.solve(qcr, duct)
+    builtin.prepare.cache_clear()
+    tracemalloc.start()
+    builtin.solve(qcr, duct)
+    megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    seconds, solution = timed(builtin.solve, qcr, duct, repeats=9)
+    first = first or seconds
+    row(name, duct.ny * duct.nz, solution.iterations, 1e3 * seconds, seconds / first, megabytes)
+
+with tempfile.TemporaryDirectory() as empty:
+    command = [sys.executable, "-m", "closure", "evaluate", "qcr2000", "--case", "AR_1_Ret_180"]
+    for cache in ("empty", "warm"):
+        started = time.perf_counter()
+        subprocess.run(
+            command,
+            env=os.environ | {"NUMBA_CACHE_DIR": empty, "CLOSURE_CACHE": empty},
+            capture_output=True,
+            check=True,
+        )
+        print(f"closure evaluate with {cache} caches: {time.perf_counter() - started:.2f} s")

@@ -1,0 +1,1 @@
+"""Studies: methods compared over cases and trials, with paired seeds and equal budgets."""

@@ -1,0 +1,155 @@
+"""A study: source runs, training, then every method on every case, all sharing one executor."""
+
+import json
+import re
+import time
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, Executor, ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+from closure import parallel
+from closure.campaign import Campaign
+from closure.ducts.finalists import scored
+from closure.ducts.problem import DuctProblem
+from closure.folders import claimed, digest
+from closure.progress import progress, say
+from closure.search.journal import Record
+from closure.search.tally import Tally
+from closure.settings import Settings
+from closure.stopping import stoppable
+from closure.study.plan import Arm, Plan
+from closure.study.results import Results, curve
+from tensors.files import write_text
+
+
+def compare(
+    study: str | Path | None = None,
+    *,
+    out: str | Path,
+    workers: int | None = None,
+    time_limit: str | float | None = None,
+    solver: str | None = None,
+    preset: str | None = None,
+    in_flight: int | None = None,
+    **settings: Any,
+) -> Results | None:
+    """Run or resume the study in the TOML file `study`, or else the paper's. Keywords override its top level.
+
+    Under an MPI launcher every rank must call it, and only rank 0 gets the results.
+    """
+    with parallel.workers(workers) as executor:
+        if executor is None:
+            return None
+        with stoppable(time_limit):
+            plan = Plan.resolve(study, {"solver": solver, "preset": preset, "in_flight": in_flight}, **settings)
+            return Study(plan, Path(out), executor, parallel.size(workers)).run()
+
+
+class Study:
+    def __init__(self, plan: Plan, folder: Path, executor: Executor, workers: int) -> None:
+        self.plan, self.folder, self.executor, self.workers = plan, folder, executor, workers
+        self.arms = plan.arms()
+        # Building these now finds every mistake before the work starts.
+        self.sources = {
+            name: [self._source(settings) for settings in plan.sources(arm)]
+            for name, arm in self.arms.items()
+            if arm.needs_source
+        }
+        self.problems = {
+            case: DuctProblem.of(plan.trial(arm, case, 0)) for case in plan.cases for arm in self.arms.values()
+        }
+
+    def _source(self, settings: Settings) -> Campaign:
+        name = f"{_safe(settings.cases[0])}-seed-{settings.seed}-{settings.generations}"
+        return Campaign(settings, self.folder / "sources" / name)
+
+    def run(self) -> Results:
+        plan = self.plan
+        # A study may grow. Each of its runs refuses other settings itself.
+        with claimed(self.folder / "study.toml", plan.model_dump(mode="json"), set(Plan.model_fields) - {"seed"}):
+            sources = list({run.folder: run for runs in self.sources.values() for run in runs}.values())
+            tallies = self.search("Source runs", sources)
+            winners = {}
+            for source, tally in zip(sources, tallies):
+                with source.open():
+                    winners[source.folder.name] = source.finish(tally, self.executor).content["winner"]
+            inputs = {name: self.inputs(name, arm) for name, arm in self.arms.items()}
+            keys = [(case, name, n) for case in plan.cases for n in range(plan.trials) for name in self.arms]
+            trials = [
+                Campaign(
+                    plan.trial(self.arms[name], case, n, **inputs[name]), self.folder / _safe(case) / f"{name}-{n}"
+                )
+                for case, name, n in keys
+            ]
+            rows = [
+                {"case": case, "method": name, "trial": n, **point}
+                for (case, name, n), run, tally in zip(keys, trials, self.search("Trials", trials))
+                for point in curve(tally, run.settings.budget())
+            ]
+            costs = [
+                f"Source {run.folder.name}: {t.solves} solves, {t.seconds:.0f} s." for run, t in zip(sources, tallies)
+            ]
+            for path in sorted(self.folder.glob("models/*.json")):
+                costs.append(f"Training {path.stem}: {json.loads(path.read_text())['seconds']:.0f} s.")
+            results = Results(self.folder, rows, self.controls(winners), costs)
+            results.save()
+            return results
+
+    def inputs(self, name: str, arm: Arm) -> dict[str, Any]:
+        """The source runs of an arm, or the model trained on them."""
+        from closure import train
+
+        runs = [run.folder for run in self.sources.get(name, [])]
+        if not runs or arm.settings["method"] == "cgep":
+            return {"sources": runs} if runs else {}
+        model = self.folder / "models" / f"{digest([[run.name for run in runs], arm.encoder])[:8]}.safetensors"
+        if not model.exists():
+            say(f"Training the model for {name}")
+            started = time.monotonic()
+            train(*runs, out=model, encoder=arm.encoder, seed=self.plan.seed)
+            write_text(model.with_suffix(".json"), json.dumps({"seconds": time.monotonic() - started}))
+        return {"model": model}
+
+    def controls(self, winners: dict[str, Record | None]) -> list[Record]:
+        """Each source's winner, applied unchanged to each case."""
+        rows = []
+        for case, problem in self.problems.items():
+            for name, winner in winners.items():
+                result: Record = (
+                    self.executor.submit(scored, problem, winner).result() if winner else {"status": "none"}
+                )
+                scores = next(iter(result.get("scores", {}).values()), {})
+                outcome = {
+                    "status": result["status"],
+                    "fitness": result.get("fitness"),
+                    "secondary": scores.get("secondary"),
+                }
+                rows.append({"case": case, "source": name, **outcome})
+        return rows
+
+    def search(self, label: str, campaigns: Sequence[Campaign]) -> list[Tally]:
+        """Each campaign has a thread, and enough of them run at once to keep the workers busy."""
+        solves = [0] * len(campaigns)
+
+        def one(i: int) -> Tally:
+            with campaigns[i].open():
+                return campaigns[i].search(self.executor, lambda _, tally: solves.__setitem__(i, tally.solves))
+
+        self.executor.submit(int).result()  # fork the workers before there are threads
+        threads = ThreadPoolExecutor(2 + self.workers // 2)
+        try:
+            futures = [threads.submit(one, i) for i in range(len(campaigns))]
+            with progress(label, sum(campaign.settings.budget().total for campaign in campaigns)) as update:
+                while True:
+                    done, left = wait(futures, 0.5, FIRST_EXCEPTION)
+                    tallies = [future.result() for future in futures if future in done]
+                    if not left:
+                        return tallies
+                    update(sum(solves), f"{len(done)} of {len(futures)} runs")
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _safe(name: str) -> str:
+    return re.sub(r"[^\w.]+", "-", name)
