@@ -43,7 +43,7 @@ struct localFlow
             case 5: return min(sqrt(k[i])*d[i]/(50*nu[i]), scalar(2));
             case 6: return nut[i]/(nut[i] + nu[i]);
             case 7: return closure::divide(nut[i]*omega[i], k[i]);
-            case 8: return nut[i]/(nut[i] + 10*nu[i]);
+            case 8: return min(nut[i]/(15*nu[i]), scalar(1));
             case 9: return omega[i]*sqr(d[i])/(omega[i]*sqr(d[i]) + 100*nu[i]);
             default: return closure::divide(sqrt(k[i]), sqrt(k[i]) + 0.25*omega[i]*d[i]);
         }
