@@ -25,8 +25,8 @@ export TMPDIR={scratch}/closure-$SLURM_JOB_ID
 on_each_node() {{ srun --mpi=none --overlap --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 "$@"; }}
 on_each_node mkdir -p "$TMPDIR"
 
-# Slurm warns this shell before the limit. Ending the job step makes rank 0 stop cleanly, and the job is requeued.
-trap 'warned=1; kill -TERM $step' USR1
+# Slurm warns this shell before the limit. Passing that on stops the run cleanly, and the job is requeued.
+trap 'warned=1; kill -USR1 $step' USR1
 {launcher} {command} &
 step=$!
 wait $step

@@ -103,19 +103,8 @@ def test_a_full_disk_is_reported_and_survived(cli, whole, tmp_path):
 @pytest.mark.parametrize(("number", "ranks"), [(signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGUSR1, 3)])
 def test_a_signal_stops_simplefoam_cleanly_and_records_no_failure(tmp_path, number, ranks):
     (scratch := tmp_path / "scratch").mkdir()
-    (tmp_path / "slow.toml").write_text('[anisotropy]
-T2 = "-1.9"')
-    arguments = (
-        "discover",
-        "--closure",
-        tmp_path / "slow.toml",
-        "--method",
-        "gep",
-        "--case",
-        "AR_3_Ret_360:samples",
-        "--solver",
-        "openfoam",
-    )
+    closure.Closure({"T2": -1.9}).save(slow := tmp_path / "slow.toml")
+    arguments = ("discover", "--closure", slow, "--method=gep", "--case=AR_3_Ret_360:samples", "--solver=openfoam")
     options = {"env": os.environ | {"TMPDIR": str(scratch)}, "start_new_session": True}
     with start(*arguments, "--out", tmp_path / "run", ranks=ranks, **options) as job:
         wait_for(lambda: set(processes(scratch, "environ")) & set(processes("simpleFoam")))
