@@ -13,7 +13,13 @@ _HOMES = {
     "status": "closure.monitor",
     "discover": "closure.campaign",
     "train": "closure.transfer.training",
+    "enter_challenge": "closure.challenge",
     "evaluate": "closure.evaluation",
+    "export_case": "closure.exporting",
+    "export_into": "closure.exporting",
+    "export_formula": "closure.exporting",
+    "write_report": "closure.report.run",
+    "flow_figure": "closure.report.flows",
     "fetch_data": "foam_cases.dns",
     "diagnose": "closure.doctor",
 }

@@ -24,7 +24,7 @@ from closure.summary import Summary
 from foam_cases import openfoam
 
 # Paths are free because what they hold is compared instead.
-FREE = ("generations", "confirm", "sources", "model", "closures")
+FREE = ("generations", "confirm", "sources", "model", "closures", "ducts")
 
 
 def discover(
@@ -47,7 +47,12 @@ def discover(
             say(f"Campaign in {run.folder}")
             with progress("Searching", run.settings.budget().total) as update:
                 tally = run.search(executor, lambda _, tally: update(tally.solves, f"best fitness {tally.best:.4f}"))
-            return run.finish(tally, executor)
+            summary = run.finish(tally, executor)
+            if not (run.folder / "report.html").exists():
+                from closure.report.run import write_report
+
+                write_report(run.folder)
+            return summary
 
 
 class Campaign:
@@ -57,6 +62,8 @@ class Campaign:
         self.settings, self.start, self.problem = settings, Start(settings), DuctProblem.of(settings)
         cases = [self.problem.fitness(case).case for case in (*settings.cases, *settings.validation)]
         inputs = {case.name: digest(case.reference.content()) for case in cases if case.reference} | self.start.inputs
+        for name in sorted(set(settings.ducts) & {*settings.cases, *settings.validation, *settings.robustness}):
+            inputs[f"duct {name}"] = f"aspect {settings.duct(name).aspect}, re_b {settings.duct(name).re_b}"
         self.document = settings.model_dump(mode="json", exclude_none=True) | {"inputs": inputs}
         if folder is None:
             fixed = {key: value for key, value in self.document.items() if key not in FREE}

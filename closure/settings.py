@@ -7,17 +7,22 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from closure.ducts.slots import PRODUCTION
+from closure.ducts.own import anchored_ducts
+from closure.ducts.slots import PRODUCTION, formulas_of, limited
 from closure.search.chromosome import Space
 from closure.search.driver import Budget
 from closure.search.variation import Rates
 from foam_cases.cases import Case, load_case, resolve
+from foam_cases.duct import Duct
+from foam_cases.own import OwnDuct
 from foam_cases.solvers import SOLVERS
 from tensors.basis import BASIS
+from tensors.closure import Closure
 from tensors.errors import InputError, choose
 from tensors.expression import ARITY
 from tensors.features import FEATURES
 from tensors.files import read_toml
+from tensors.karva import encode
 
 METHODS = ("gep", "cgep", "igep")
 OBJECTIVES = ("secondary", "velocity", "friction")
@@ -27,6 +32,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "tensors": ("T1", "T2", "T3", "T4"),
         "features": ("I1", "I2", "I3", "I4", "I5", "Rey", "Rnu"),
         "functions": ("+", "-", "*"),
+        "limiter": False,
         "genes": 3,
         "head": 5,
         "constants": 1.0,
@@ -102,6 +108,7 @@ class Settings(Checked):
     cases: Annotated[Names, Field(min_length=1)] = ("AR_1_Ret_360:samples",)
     validation: Names = ()
     robustness: Names = ("AR_1_Reb_12000", "AR_2_Reb_3000")
+    ducts: dict[str, OwnDuct] = Field(default_factory=dict)
     refine: float = Field(1, gt=0)
     solver: Annotated[str, one_of("solver", SOLVERS)] = "builtin"
     objective: dict[Annotated[str, one_of("objective", OBJECTIVES)], Weight] = {"secondary": 1.0}
@@ -128,13 +135,13 @@ class Settings(Checked):
 
     tensors: Tensors = ("T1", "T2")
     production: Tensors = ()
+    limiter: bool = True
     features: Annotated[tuple[Annotated[str, one_of("feature", FEATURES)], ...], *Listed, Field(min_length=1)] = (
-        "I1",
         "Rey",
-        "Rnu",
         "Rt",
         "Rw",
         "Rl",
+        "Rs",
     )
     functions: Annotated[tuple[Annotated[str, one_of("function", ARITY)], ...], *Listed, Field(min_length=1)] = (
         "*",
@@ -163,7 +170,16 @@ class Settings(Checked):
         method = "cgep" if values.get("sources") else "igep"
         method = values["method"] = choose("method", str(values.get("method", method)), METHODS)
         settings = cls.checked({"generations": 10 if method in ("cgep", "igep") else 50} | PRESETS[preset] | values)
-        spelt = {key: tuple(dict.fromkeys(resolve(name)[0] for name in getattr(settings, key))) for key in _CASE_LISTS}
+        spelt = {
+            key: tuple(dict.fromkeys(resolve(name, settings.ducts)[0] for name in getattr(settings, key)))
+            for key in _CASE_LISTS
+        }
+        used = {
+            node for name in settings.closures for e in formulas_of(Closure.load(name)).values() for node in encode(e)
+        }
+        for key, known in (("features", FEATURES), ("functions", ARITY)):
+            if key not in values:  # the defaults make room for the user's closures
+                spelt[key] = tuple(dict.fromkeys([*getattr(settings, key), *(name for name in known if name in used)]))
         if not (settings.tensors or settings.production):
             raise InputError("there is nothing to evolve: name a tensor in `tensors` or `production`")
         if not any(settings.objective.values()):
@@ -171,10 +187,16 @@ class Settings(Checked):
         return settings.model_copy(update=spelt)
 
     def case(self, name: str) -> Case:
-        return load_case(name, self.refine)
+        return load_case(name, self.refine, self.ducts)
+
+    def duct(self, name: str) -> Duct:
+        """Unrefined, and without reading its data."""
+        return resolve(name, self.ducts)[1]
 
     def space(self) -> Space:
         slots = (*self.tensors, *(PRODUCTION + name for name in self.production))
+        if self.limiter:  # the user's closures need the plain slots too
+            slots = (*map(limited, slots), *slots * bool(self.closures))
         weight = 0.3 if self.tuning else 0.0
         return Space(slots, self.genes, self.head, self.functions, self.features, self.constants, weight)
 
@@ -186,6 +208,17 @@ class Settings(Checked):
 
 
 _CASE_LISTS = ("cases", "validation", "robustness")
+
+
+def read_ducts(file: str | Path) -> dict[str, OwnDuct]:
+    """Those that a campaign or study file defines."""
+    values = {key.lower(): value for key, value in read_toml(Path(file)).items()}
+    values = Settings.spelt(
+        _without_records(values["campaign"] if isinstance(values.get("campaign"), dict) else values)
+    )
+    if not values.get("ducts"):
+        raise InputError(f"{file} defines no duct: add a section such as [ducts.rig]")
+    return Settings.checked({"ducts": anchored_ducts(values["ducts"], Path(file).parent)}).ducts
 
 
 def _without_records(values: dict[str, Any]) -> dict[str, Any]:
@@ -203,4 +236,6 @@ def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     paths: dict[str, Any] = {
         key: list(map(anchor, _listed(values[key]))) for key in ("sources", "closures") if key in values
     }
+    if "ducts" in values:
+        paths["ducts"] = anchored_ducts(values["ducts"], folder)
     return values | paths | {key: anchor(values[key]) for key in ("model",) if key in values}

@@ -136,7 +136,7 @@ class Start:
         settings, model = self.settings, _load(self._model, stamp(self._model))
         if self._lacking:
             say(f"The model also knows {', '.join(self._lacking)}; its samples will be worse without them")
-        points = cloud(settings.cases, settings.refine, model.card.columns)
+        points = cloud(settings, model.card.columns)
         sampling = Sampling(settings.temperature, settings.top_k, settings.top_p)
         yield from samples(model, points, self.space, sampling, settings.seed)
 

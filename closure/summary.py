@@ -60,7 +60,7 @@ class Summary:
 
     def save(self) -> None:
         """`summary.json` is removed first and written last, so it vouches for the other files."""
-        for outdated in ("summary.json", "best.toml", "front/size-*.toml"):
+        for outdated in ("summary.json", "report.html", "best.toml", "front/size-*.toml"):
             for path in self.folder.glob(outdated):
                 path.unlink()
         for entry, closure in zip(self.content["front"], self.front):
@@ -106,4 +106,5 @@ class Summary:
         if winner := self.content["winner"]:
             parts.append("\n".join(f"{slot} = {text}" for slot, text in winner["candidate"].items()))
         where = f"The winner is in {self.folder / 'best.toml'}" if winner else f"The run is in {self.folder}"
+        where += f", and its report in {report}" if (report := self.folder / "report.html").exists() else ""
         return "\n\n".join([*parts, score_table(self.score_rows()), "\n".join([*self.remarks(), where])])

@@ -1,12 +1,14 @@
 """Cases: a duct, with the reference data that solutions on it are scored against."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from foam_cases import dns
 from foam_cases.duct import DUCTS, Duct
 from foam_cases.flow import Flow
+from foam_cases.own import OwnDuct, reference
 from foam_cases.reference import Reference, Sampler, Scores
 from tensors.errors import InputError, choose
 
@@ -31,18 +33,19 @@ class Case:
         return {**scores, "re_tau": flow.re_tau}
 
 
-def resolve(name: str) -> tuple[str, Duct]:
+def resolve(name: str, own: Mapping[str, OwnDuct] | None = None) -> tuple[str, Duct]:
     """The proper spelling of a case, and its duct. `AR_2.5_Reb_40000` is any duct, with no reference."""
+    own = own or {}
     if free := re.fullmatch(r"AR_(\d+\.?\d*)_Reb_(\d+\.?\d*(?:e\+?\d+)?)", name, re.IGNORECASE):
         duct = Duct.automatic(float(free[1]), float(free[2]))
         return f"AR_{duct.aspect:.10g}_Reb_{duct.re_b:.10g}", duct
     if name.lower().endswith(":samples") and (duct_name := resolve(name[:-8])[0]) not in dns.TEST_DUCTS:
         raise InputError(f"{duct_name} has no samples: they exist for {', '.join(dns.TEST_DUCTS)}")
     try:
-        name = choose("case", name, NAMES)
+        name = choose("case", name, (*own, *NAMES))
     except InputError as error:
-        raise InputError(f"{error} (any other duct is written like AR_2.5_Reb_40000)") from None
-    return name, DUCTS[duct_of(name)]
+        raise InputError(f"{error} (any other duct is written like AR_2.5_Reb_40000, or has a [ducts.NAME])") from None
+    return name, own[name].duct if name in own else DUCTS[duct_of(name)]
 
 
 def duct_of(name: str) -> str:
@@ -50,9 +53,11 @@ def duct_of(name: str) -> str:
     return name.removesuffix(":samples")
 
 
-def load_case(name: str, refine: float = 1) -> Case:
-    """A named case, with both cell counts times `refine`."""
-    name, duct = resolve(name)
+def load_case(name: str, refine: float = 1, own: Mapping[str, OwnDuct] | None = None) -> Case:
+    """A named case, or one of the user's `own`, with both cell counts times `refine`."""
+    name, duct = resolve(name, own)
+    if own and name in own:
+        return Case(name, duct.refined(refine), reference(own[name]))
     if name not in NAMES:
         return Case(name, duct.refined(refine))
     return Case(name, duct.refined(refine), dns.full(name) if name in DUCTS else dns.samples(duct_of(name)))

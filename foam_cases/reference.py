@@ -17,13 +17,14 @@ SCORES = ("secondary", "velocity", "alignment", "re_tau")
 class Reference:
     """Points (y, z) of the quarter duct, their areas, and the velocity (x, y, z) there in bulk units.
 
-    A component that was not measured is NaN at every point.
+    A component that was not measured is NaN at every point. `stress` (xx, xy, xz, yy, yz, zz) is only drawn.
     """
 
     points: np.ndarray
     areas: np.ndarray
     U: np.ndarray
     re_tau: float | None = None
+    stress: np.ndarray | None = None
 
     @cached_property
     def measured(self) -> np.ndarray:

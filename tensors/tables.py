@@ -92,7 +92,12 @@ def _header(rows: list[list[str]]) -> tuple[list[str], int]:
         row = [re.sub(r"^([#%]|variables\s*=)\s*", "", cell, flags=re.I).strip('"') for cell in row]
         row = row[1:] if len(row) > width and not row[0] else row
         words = [cell for cell in row if cell.lower() not in _GAPS and not _NUMBER.fullmatch(cell)]
-        if len(words) >= max(usual, 2) and len(row) <= width + 1 and not data[i] and (i < first or not _count(row)):
+        if (
+            len(words) >= max(usual, 2)
+            and len(row) <= width + 1
+            and not data[i]
+            and (i < first or not (headers or _count(row)))
+        ):
             units = 2 * len(set(words)) <= len(words) + 1 or all(word[0] in "[(" for word in words)
             headers.append((headers[-1][0] if units and headers else row, i + 1))
     names, start = headers[-1] if headers else ([str(i + 1) for i in range(width)], first)

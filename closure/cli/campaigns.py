@@ -87,3 +87,9 @@ def status(run: Annotated[Path, Argument(help="The folder of a campaign or study
         print(table([list(found[0].cells()), *(list(one.cells().values()) for one in found)]))
     else:
         print(found[0] if found else "No campaign has begun yet.")
+
+
+@app.command()
+def report(run: Annotated[Path, Argument(help="The folder of a campaign or study.")]) -> None:
+    """Write report.html and the figures, also for a run that is unfinished."""
+    print(closure.write_report(run))

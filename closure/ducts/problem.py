@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from closure.ducts.fitness import Fitness, Trial, judge
-from closure.ducts.slots import closure_of
+from closure.ducts.slots import closure_of, formulas_of
 from closure.ducts.tuning import Tuner
 from closure.search.chromosome import Chromosome
-from closure.search.driver import Parent, Proposal
+from closure.search.driver import Parent, Proposal, described
 from closure.search.journal import Record
 from closure.settings import Settings
 from foam_cases import builtin
-from foam_cases.cases import resolve
 from foam_cases.solvers import solver_named
 from tensors.closure import Closure
 from tensors.errors import InputError
@@ -56,7 +55,7 @@ class DuctProblem:
         for case in (*settings.cases, *settings.validation):
             solver_named(settings.solver).prepare(problem.fitness(case).case.duct)
         for name in settings.robustness:
-            builtin.prepare(resolve(name)[1])
+            builtin.prepare(settings.duct(name))
         return problem
 
     @property
@@ -77,11 +76,15 @@ class DuctProblem:
         """The failure on the first `robustness` duct where there is one, and the number of solves."""
         names = self.settings.robustness
         for solves, name in enumerate(names, 1):
-            if not (solution := builtin.solve(closure, resolve(name)[1])).flow:
+            if not (solution := builtin.solve(closure, self.settings.duct(name))).flow:
                 return result(Trial([solution], []), [name]), solves
         return None, len(names)
 
     def __call__(self, proposal: Proposal) -> tuple[Chromosome, Record]:
+        chromosome, record = self._solved(proposal)
+        return chromosome, record | described(formulas_of(closure_of(chromosome.formulas())))
+
+    def _solved(self, proposal: Proposal) -> tuple[Chromosome, Record]:
         settings, chromosome, solves = self.settings, proposal.chromosome, 0
         if proposal.tune and settings.tuning:
             chromosome, record = self.tuned(chromosome, proposal.parent)

@@ -65,6 +65,8 @@ class Study:
         return Campaign(settings, self.folder / "sources" / name)
 
     def run(self) -> Results:
+        from closure import write_report
+
         plan = self.plan
         # A study may grow. Each of its runs refuses other settings itself.
         with claimed(self.folder / "study.toml", plan.model_dump(mode="json"), set(Plan.model_fields) - {"seed"}):
@@ -94,6 +96,7 @@ class Study:
                 costs.append(f"Training {path.stem}: {json.loads(path.read_text())['seconds']:.0f} s.")
             results = Results(self.folder, rows, self.controls(winners), costs)
             results.save()
+            write_report(self.folder)
             return results
 
     def inputs(self, name: str, arm: Arm) -> dict[str, Any]:

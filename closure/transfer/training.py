@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ from closure.progress import progress
 from closure.settings import Settings
 from closure.transfer.archive import Archive, read_archive
 from foam_cases import builtin
-from foam_cases.cases import resolve
 from foam_cases.stress import features
 from lm.card import SIZES, Card
 from lm.tokens import active
@@ -23,12 +21,12 @@ ARCHIVED = 200
 FAVOURED = 30  # the candidate of this rank is shown a quarter as often as its run's best
 
 
-@lru_cache(16)
-def cloud(cases: tuple[str, ...], refine: float, columns: tuple[str, ...]) -> np.ndarray:
+def cloud(run: Settings, columns: tuple[str, ...]) -> np.ndarray:
     """The features in the cells of the SST solutions, as (points, columns). No reference data enters."""
     if not columns:
         return np.empty((1, 0))
-    return np.concatenate([features(builtin.sst(resolve(case)[1].refined(refine)), columns).T for case in cases])
+    flows = (builtin.sst(run.duct(case).refined(run.refine)) for case in run.cases)
+    return np.concatenate([features(flow, columns).T for flow in flows])
 
 
 @dataclass(frozen=True)
@@ -77,9 +75,10 @@ def train(
 
     corpus = {}
     for source, run in zip(sources, campaigns):
+        points = cloud(run, columns)
         weights = (1 + np.arange(len(source.candidates)) / FAVOURED) ** -2
         for genes, weight in zip(map(active, source.genes()), weights / weights.sum()):
-            corpus[repr(genes), run.cases] = training.Example(genes, cloud(run.cases, run.refine, columns), weight)
+            corpus[repr(genes), run.cases] = training.Example(genes, points, weight)
     dimensions = dimensions._replace(steps=steps or dimensions.steps)
     with progress("Training", dimensions.steps) as update:
         model, last = training.train(
@@ -98,7 +97,7 @@ def train(
 
 def _settings(folder: Path) -> Settings:
     document = stored(folder / "settings.toml")
-    return Settings.checked({key: document.get(key) for key in ("cases", "refine", "features")})
+    return Settings.checked({key: document.get(key) for key in ("cases", "ducts", "refine", "features")})
 
 
 def _check_outputs(model: Path, archive: Path | None) -> None:

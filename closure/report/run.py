@@ -1,0 +1,127 @@
+"""What the report of a campaign or study says."""
+
+from pathlib import Path
+
+from closure.ducts.slots import read_candidate
+from closure.evaluation import score_cells
+from closure.folders import digest, stored
+from closure.monitor import status
+from closure.report.flows import Comparison
+from closure.report.formula import formula
+from closure.report.page import Page
+from closure.report.search import search_figure
+from closure.search.journal import Record
+from closure.search.tally import Tally
+from closure.settings import Settings
+from closure.summary import Summary
+from foam_cases import builtin
+from tensors.closure import Closure
+from tensors.errors import InputError
+
+MAPPED = 3  # cases whose flow is drawn
+_SCORES = (
+    "secondary is the weighted error of the in-plane speed (1 for SST, 0 at best), velocity the mean relative error "
+    "of the velocity, and alignment the cosine between the in-plane fields. Scores on the fitted cases are fits, "
+    "not predictions."
+)
+
+
+def write_report(run: str | Path) -> Path:
+    """Write `report.html` and `figures/` for a campaign or study, finished or not, and return the page's path."""
+    folder = Path(run)
+    return _study(folder) if (folder / "study.toml").exists() else _campaign(folder)
+
+
+def _campaign(folder: Path) -> Path:
+    (now,), document = status(folder), stored(folder / "settings.toml")
+    settings, tally = Settings.resolve(folder / "settings.toml"), now.tally
+    page = Page(folder, f"{settings.method.upper()} campaign on {', '.join(settings.cases)}")
+    summary = Summary.load(folder) if (folder / "summary.json").exists() else None
+    if summary and summary.content["solves"] != tally.solves:  # the run has been extended since
+        summary = None
+    content: Record = summary.content if summary else {"winner": None, "front": tally.front, "baselines": {}}
+    shown = content["winner"] or next(iter([*tally.leaders, *(best for _, best in tally.milestones[::-1])]), None)
+    label = "Winner" if content["winner"] else "Best candidate"
+
+    unfinished = f"This run is unfinished, at {tally.solves} of {now.budget.total} solves, and nothing is confirmed."
+    page.add("p", *summary.remarks() if summary else [unfinished])
+    rows = summary.score_rows() if summary else []
+    if shown:
+        page.add("h2", label)
+        page.parts.append(formula(read_candidate(shown["candidate"])))
+    if shown and not content["winner"]:
+        rows += [{"closure": label.lower(), "case": c, "status": "converged", **s} for c, s in shown["scores"].items()]
+    if rows:
+        page.add("h2", "Scores")
+        page.table(score_cells(rows))
+        page.add("p", _SCORES)
+    if shown:
+        _flows(page, settings, document["inputs"], read_candidate(shown["candidate"]), label)
+    _search(page, tally, content)
+    if summary and content["front"]:
+        page.table(summary.front_rows())
+    return page.save("discover", folder / "settings.toml")
+
+
+def _flows(page: Page, settings: Settings, inputs: Record, closure: Closure, label: str) -> None:
+    for number, name in enumerate((*settings.cases, *settings.validation)[:MAPPED]):
+        page.add("h2", f"The flow in {name}")
+        try:
+            case = settings.case(name)
+        except InputError as error:
+            page.add("p", f"Not drawn: {error}")
+            continue
+        if case.reference and digest(case.reference.content()) != inputs.get(name):
+            page.add("p", "Not drawn: the reference data has changed since the run.")
+        elif not (solution := builtin.solve(closure, case.duct)).flow:
+            page.add("p", f"Not drawn: the built-in solver's solve is {solution.status}.")
+        else:
+            known = (
+                f"The reference's re_tau is {case.reference.re_tau:g}. "
+                if case.reference and case.reference.re_tau
+                else ""
+            )
+            page.add("p", f"{known}The fields are the built-in solver's, on {case.duct.ny} by {case.duct.nz} cells.")
+            for stem, figure, caption in Comparison(case, closure, solution.flow, label).figures():
+                page.figure(f"{stem}-{number + 1}" if number else stem, figure, caption)
+                if number:
+                    break
+
+
+def _search(page: Page, tally: Tally, content: Record) -> None:
+    page.add("h2", "The search")
+    total = sum(tally.statuses.values())
+    counts = [[kind, str(n), f"{n / total:.1%}"] for kind, n in tally.statuses.most_common()]
+    page.table([["status", "candidates", "share"], *counts])
+    if tally.milestones:
+        figure = search_figure(tally, content["front"], content["winner"], content["baselines"])
+        page.figure("search", figure, "The best fitness so far, and the most accurate formula of each size.")
+
+
+def _study(folder: Path) -> Path:
+    from closure.study.results import Results
+
+    page, runs = Page(folder, "Comparison of methods"), status(folder)
+    if (folder / "results.json").exists():
+        results = Results.load(folder)
+        page.table(results.statistics())
+        page.add("p", *results.remarks())
+        if not (png := folder / "comparison.png").exists():
+            results.save()
+        page.image(png, "The best fitness by generation: its mean and standard deviation over the trials.")
+    if any(run.state != "finished" for run in runs) or not (folder / "results.json").exists():
+        page.add("p", "This study is unfinished: run its `closure compare` again to resume it.")
+    for case in dict.fromkeys(run.folder.parent for run in runs):
+        leaders = [(best, run.folder) for run in runs if run.folder.parent == case for best in run.tally.leaders[:1]]
+        if leaders and case.name != "sources":
+            best, where = min(leaders, key=lambda pair: pair[0]["fitness"])
+            page.add("h2", f"The best candidate on {case.name}")
+            page.parts.append(formula(read_candidate(best["candidate"])))
+            row = {"closure": where.name, "status": "converged"}
+            page.table(score_cells([row | {"case": name, **scores} for name, scores in best["scores"].items()]))
+            page.add("p", f"Not confirmed in simpleFoam. To draw its flow: closure report {where}")
+    page.add("h2", "The runs")
+    names = ["state", "solves", "best fitness", "failures"]
+    cells = [[str(run.folder.relative_to(folder)), *(run.cells()[name] for name in names)] for run in runs]
+    page.table([["run", *names], *cells])
+    return page.save("compare", folder / "study.toml")
