@@ -1,0 +1,37 @@
+"""A closure for use outside this package. `closure` is an object, a name, a file or a run folder."""
+
+from pathlib import Path
+
+from foam_cases.cases import Case, load_case
+from foam_cases.openfoam.retrofit import add_closure
+from foam_cases.openfoam.standalone import write_case
+from tensors.closure import Closure
+from tensors.printing import formula
+
+
+def export_case(closure: Closure | str | Path, case: str | Case, out: str | Path, *, refine: float = 1) -> Path:
+    """Write to the new or empty folder `out` an OpenFOAM case whose `./Allrun` solves and scores the closure.
+
+    Writing it needs no OpenFOAM, and running it needs no Python.
+    """
+    out = Path(out).expanduser()
+    write_case(out, _loaded(closure), load_case(case, refine) if isinstance(case, str) else case)
+    return out
+
+
+def export_into(closure: Closure | str | Path, foam_case: str | Path, *, build: bool = True) -> list[Path]:
+    """Add the closure to an incompressible RAS case, and return the files that changed.
+
+    The first change to a file keeps the original beside it, as NAME.beforeClosure. The library is built if `build`
+    is set and OpenFOAM is found; otherwise the case's closureSST/Allbuild does that. A refusal writes nothing.
+    """
+    return add_closure(Path(foam_case).expanduser(), _loaded(closure), build=build)
+
+
+def export_formula(closure: Closure | str | Path, format: str) -> str:
+    """The simplified coefficients and their conventions, in `latex`, `python`, `c` or `fortran`."""
+    return formula(_loaded(closure), format)
+
+
+def _loaded(closure: Closure | str | Path) -> Closure:
+    return closure if isinstance(closure, Closure) else Closure.load(closure)
