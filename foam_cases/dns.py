@@ -27,6 +27,11 @@ TEST_DUCTS = ("AR_1_Ret_360", "AR_3_Ret_360", "AR_14_Ret_180")
 FIELDS = ("U_LES", "tauij_LES")
 
 
+def bulk_velocity(case: str) -> float:
+    """In the units of the files."""
+    return DUCTS[case].re_b * VISCOSITY / HEIGHT
+
+
 def data_dir() -> Path:
     """`CLOSURE_DATA`, or else where downloads are kept."""
     return Path(os.environ.get("CLOSURE_DATA") or cache_dir() / "dns")
@@ -89,8 +94,7 @@ def full(case: str) -> Reference:
     from foamlib import FoamFile
 
     duct = DUCTS[case]
-    bulk = duct.re_b * VISCOSITY / HEIGHT
-    velocity = np.array(FoamFile(fetch(file_name(case)))["U_LES"]) / bulk
+    velocity = np.array(FoamFile(fetch(file_name(case)))["U_LES"]) / bulk_velocity(case)
     points = np.stack(np.meshgrid(duct.y, duct.z), axis=-1).reshape(-1, 2)
     return Reference(points, duct.areas.ravel(), velocity, RE_TAU[case])
 
@@ -99,8 +103,7 @@ def stresses(case: str) -> np.ndarray:
     """The Reynolds stress (xx, xy, xz, yy, yz, zz) at the points of `full`, in bulk units."""
     from foamlib import FoamFile
 
-    bulk = DUCTS[case].re_b * VISCOSITY / HEIGHT
-    return np.array(FoamFile(fetch(file_name(case, "tauij_LES")))["tauij_LES"]) / bulk**2
+    return np.array(FoamFile(fetch(file_name(case, "tauij_LES")))["tauij_LES"]) / bulk_velocity(case) ** 2
 
 
 def samples(case: str) -> Reference:
@@ -110,4 +113,4 @@ def samples(case: str) -> Reference:
     duct = DUCTS[case]
     points = evaluation_points(case)[:, 1:] / HEIGHT
     areas = voronoi_areas(points, np.array([[0, 0], [1, duct.aspect]]))
-    return Reference(points, areas, _velocity_field(case) / (duct.re_b * VISCOSITY / HEIGHT), RE_TAU[case])
+    return Reference(points, areas, _velocity_field(case) / bulk_velocity(case), RE_TAU[case])

@@ -9,9 +9,10 @@ _RATIOS = {
     "Rey": "min(sqrt(k)*d/(50*nu), 2)",
     "Rnu": "nut/(nut + nu)",
     "Rlim": "nut*omega/k",
-    "Rt": "min(nut/(15*nu), 1)",
+    "Rt": "min(k/(20*nu*omega), 1)",
     "Rw": "omega*sqr(d)/(omega*sqr(d) + 100*nu)",
     "Rl": "sqrt(k)/(sqrt(k) + 0.25*omega*d)",
+    "Rs": "nut*omega/k*sqrt(2*I1)/0.31",
 }
-RATIOS = {name: parse(text, SCALARS) for name, text in _RATIOS.items()}
+RATIOS = {name: parse(text, (*SCALARS, *INVARIANTS)) for name, text in _RATIOS.items()}
 FEATURES = (*INVARIANTS, *RATIOS)

@@ -60,7 +60,8 @@ def _groundwork(gradient: tuple[str, ...], used: frozenset[str], components: tup
     program.define("time", ("/", 1.0, "omega"))
     scaled = [_Term(float(name in gradient), ("*", name, "time")) for name in GRADIENT]
     s, w = split(np.array(scaled).reshape(1, 3, 3))
-    for name in sorted(used):
+    needed = used.union(*(variables(RATIOS[name]) for name in used & set(RATIOS))) - set(SCALARS)
+    for name in sorted(needed):  # the invariants come first
         if name in RATIOS:
             program.define(name, RATIOS[name])
         elif name in INVARIANTS:

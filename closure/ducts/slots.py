@@ -1,18 +1,43 @@
-"""A chromosome's slots as a closure's coefficients: `T2` holds lambda_2, and `production.T1` holds mu_1."""
+"""A chromosome's slots as a closure's coefficients.
+
+The slot `T2` holds lambda_2, and `production.T1` holds mu_1. What `T2*Rlim^2` holds is multiplied by that factor,
+which builds T2 on SST's limited time scale nut/k in place of 1/omega. Where the limiter acts, the extra stress then
+stops growing with the shear, as SST's own does, and far stronger closures are stable.
+"""
 
 from collections.abc import Mapping
+from functools import cache
 
 from closure.search.chromosome import Formulas
 from tensors.closure import Closure
-from tensors.expression import parse
+from tensors.expression import Expr, parse
 from tensors.features import FEATURES
 
 PRODUCTION = "production."
+_FACTORS = {"T1": "Rlim", **{f"T{n}": f"Rlim^{power}" for n, power in enumerate((2, 2, 2, 3, 3, 4, 4, 4, 5), 2)}}
+
+
+def tensor_of(slot: str) -> str:
+    return slot.removeprefix(PRODUCTION).partition("*")[0]
+
+
+def limited(slot: str) -> str:
+    return f"{slot}*{_FACTORS[tensor_of(slot)]}"
+
+
+@cache
+def _factor(text: str) -> Expr:
+    return parse(text.replace("Rlim^2", "sqr(Rlim)"), FEATURES)
 
 
 def closure_of(formulas: Formulas) -> Closure:
-    mus = {slot.removeprefix(PRODUCTION): e for slot, e in formulas.items() if slot.startswith(PRODUCTION)}
-    return Closure({slot: e for slot, e in formulas.items() if not slot.startswith(PRODUCTION)}, mus)
+    lambdas: Formulas = {}
+    mus: Formulas = {}
+    for slot, expr in formulas.items():
+        table, name, factor = mus if slot.startswith(PRODUCTION) else lambdas, tensor_of(slot), slot.partition("*")[2]
+        expr = ("*", _factor(factor), expr) if factor else expr
+        table[name] = ("+", table[name], expr) if name in table else expr
+    return Closure(lambdas, mus)
 
 
 def formulas_of(closure: Closure) -> Formulas:

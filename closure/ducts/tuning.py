@@ -10,7 +10,7 @@ import numpy as np
 
 from closure.ducts.fitness import Fitness, Trial, judge
 from closure.ducts.linearised import Linearised
-from closure.ducts.slots import PRODUCTION, closure_of
+from closure.ducts.slots import closure_of, tensor_of
 from closure.search.chromosome import Chromosome
 from closure.search.driver import Parent
 from foam_cases import builtin
@@ -45,7 +45,7 @@ class Tuner:
             return float(lengths(tensor.T[cells]).mean())
 
         turbulent = np.sqrt(features(flow, ["Rnu"])[0, cells] / SAMPLES)
-        self.sizes = {slot: turbulent * strength(slot.removeprefix(PRODUCTION)) / strength("T1") for slot in slots}
+        self.sizes = {slot: turbulent * strength(tensor_of(slot)) / strength("T1") for slot in slots}
 
     def effects(self, slot: str, coefficients: Sequence[Expr]) -> np.ndarray:
         """Each coefficient in sample cells of the SST solution, scaled to the lambda_1 that would act as strongly."""

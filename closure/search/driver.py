@@ -83,8 +83,8 @@ def assess(problem: Problem, proposal: Proposal) -> Record:
     started = time.perf_counter()
     chromosome, result = problem(proposal)
     return (
-        result
-        | described(chromosome.formulas())
+        described(chromosome.formulas())
+        | result
         | {
             "genes": chromosome.text(),
             "key": proposal.key,

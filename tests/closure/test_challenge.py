@@ -1,0 +1,22 @@
+import json
+
+import numpy as np
+import pytest
+from closure_challenge.eval import evaluate_individual_case
+
+import closure
+
+
+def test_qcr2000_matches_the_published_entry_and_its_files_score_the_same(cli, tmp_path):
+    scores = json.loads(cli("challenge", "qcr2000", "--json", "--out", tmp_path).stdout)
+    published = {"AR_1_Ret_360": 0.0455, "AR_3_Ret_360": 0.0399, "AR_14_Ret_180": 0.0350}
+    assert scores == pytest.approx(published, abs=0.002)
+    for duct, score in scores.items():
+        predicted = np.loadtxt(tmp_path / f"{duct}.csv", delimiter=",")
+        assert evaluate_individual_case(duct, predicted) == pytest.approx(score)
+
+
+@pytest.mark.parametrize("seen", ["AR_3_Ret_360", "ar_1_ret_360:samples"])
+def test_a_closure_that_saw_a_test_duct_is_refused(seen):
+    with pytest.raises(closure.InputError, match="forbids"):
+        closure.enter_challenge(closure.Closure({"T2": -1.0}, origin={"trained_on": ["AR_1_Ret_180", seen]}))

@@ -1,0 +1,99 @@
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pytest
+
+import closure
+from closure.ducts.fitness import Fitness
+from closure.ducts.tuning import Tuner
+from closure.search.chromosome import Chromosome, Space
+from closure.search.journal import read_journal
+from foam_cases import builtin
+from foam_cases.cases import Case, load_case
+from foam_cases.duct import Duct
+from foam_cases.reference import Reference
+from tensors.closure import Closure
+from tensors.evaluator import evaluate
+from tensors.karva import Gene
+
+DUCT = Duct(1.0, 2500.0, 24, 24, 80.0)
+TRUTH = Closure.parse({"T1": "0.1*Rnu", "T2": "-0.8 - 0.3*Rey"})
+
+
+def planted(columns=(1, 1, 1), re_tau=True):
+    """A case whose reference is the flow of a known closure."""
+    flow = builtin.solve(TRUTH, DUCT, tolerance=1e-6).flow
+    points = np.stack(np.meshgrid(DUCT.y, DUCT.z), axis=-1).reshape(-1, 2)
+    velocity = flow.U.reshape(-1, 3) * columns
+    return Case("planted", DUCT, Reference(points, DUCT.areas.ravel(), velocity, flow.re_tau if re_tau else None))
+
+
+def judged(case, coefficients, realizability=0):
+    candidate = Closure.parse(coefficients)
+    return Fitness(case, {"secondary": 1}, realizability)(candidate, builtin.solve(candidate, case.duct).flow)
+
+
+@pytest.mark.parametrize("objective", [{"velocity": 1}, {"secondary": 1, "friction": 5}])
+def test_tuning_recovers_planted_constants_and_counts_its_solves(objective, monkeypatch):
+    tuner, calls = Tuner([Fitness(planted(), objective, 0)], ("T1", "T2")), []
+    solve, nearby = builtin.solve, builtin.nearby
+    monkeypatch.setattr(builtin, "solve", lambda *given: calls.append(1) or solve(*given))
+    monkeypatch.setattr(builtin, "nearby", lambda *given: calls.append(len(given[2])) or nearby(*given))
+    genes = (Gene(0.02, ("Rnu",)), Gene(0.0, ("I1",)), Gene(-0.3, (1.0,)), Gene(-0.1, ("Rey",)))
+    path, solves = tuner.tune(Chromosome(("T1", "T2"), genes), 10)
+    formulas = path[-1][0].formulas()
+    assert evaluate(formulas["T1"], {"Rnu": 1}) == pytest.approx(0.1, abs=0.005)
+    np.testing.assert_allclose(evaluate(formulas["T2"], {"Rey": [0, 2]}), [-0.8, -1.4], atol=0.03)
+    assert solves == sum(calls)
+
+
+def test_a_child_that_can_imitate_its_parent_does():
+    tuner = Tuner([Fitness(planted(), {"secondary": 1}, 0)], ("T2",))
+    parent = Space(("T2",), 3, 2, ("+", "*"), ("Rey", "Rnu"), 1.0, 0.3).random(Random(1))
+    child = parent._replace(genes=(Gene(5.0, ("I1",)), *(gene._replace(weight=9.0) for gene in parent.genes)))
+    point = {"Rey": 1.2, "Rnu": 0.7, "I1": 0.03}
+    ours, theirs = (evaluate(c.formulas()["T2"], point) for c in (tuner.imitate(child, parent)[0], parent))
+    assert ours == pytest.approx(theirs)
+
+
+def test_guards():
+    case = planted()
+    good, backwards = judged(case, {"T2": "-1.2"}), judged(case, {"T2": "1.2"})
+    assert (good.broken, good.terms.total()) == ([], pytest.approx(good.scores["secondary"]))
+    assert backwards.broken == ["alignment", "velocity"]
+    assert backwards.terms.total() > 1 > backwards.scores["secondary"]
+    assert "re_tau" in judged(case, {"T1": "-0.5", "T2": "-1.2"}).broken
+
+
+def test_guards_hold_what_the_reference_lacks_near_sst():
+    case = planted((np.nan, 1, 1), re_tau=False)
+    assert judged(case, {"T2": "-1.2"}).broken == []
+    assert judged(case, {"T1": "-1.5", "T2": "-1.2"}).broken == ["re_tau", "velocity"]
+    assert len(Fitness(case, {"secondary": 1}, 0).notes()) == 2
+    anchor = replace(case, reference=None)
+    assert judged(anchor, {}).terms.total() == 0
+    assert judged(anchor, {"T1": "-0.2"}).broken == ["re_tau"]
+
+
+def test_an_unrealizable_stress_is_reported_and_costs():
+    case = load_case("AR_1_Ret_360:samples", 0.5)
+    fitness, flow = Fitness(case, {"secondary": 1}, 10), builtin.sst(case.duct)
+    tame, wild = (fitness(Closure({"T2": value}), flow) for value in (-1.0, -12.0))
+    assert tame.scores["unrealizable"] == 0 < wild.scores["unrealizable"]
+    assert wild.terms.total() > tame.terms.total() + 0.01
+
+
+def test_validation_chooses_but_never_steers_and_the_front_scores_as_printed(tmp_path):
+    settings = {"method": "gep", "cases": ["AR_1_Ret_360:samples", "AR_1_Reb_9000"], "refine": 0.4, "robustness": []}
+    settings |= {"production": "T1", "population": 10, "genes": 3, "generations": 1, "confirm": 0, "closures": []}
+    closure.discover(out=tmp_path / "plain", **settings)
+    summary = closure.discover(out=tmp_path / "validated", validation="AR_3_Ret_360:samples", **settings)
+    keys = [[line["candidate"] for line in read_journal(path)] for path in tmp_path.glob("*/journal.jsonl")]
+    assert keys[0] == keys[1]
+    assert summary.winner.production and "AR_3_Ret_360" in summary.winner.trained_on
+    fitnesses = [entry["fitness"] for entry in summary.content["front"]]
+    assert len(fitnesses) > 2 and fitnesses == sorted(fitnesses, reverse=True)
+    for path in (tmp_path / "validated/front").iterdir():
+        (result,) = closure.evaluate(path, case="AR_1_Ret_360:samples", refine=0.4)
+        assert result.scores == pytest.approx(result.closure.scores["AR_1_Ret_360:samples"])
