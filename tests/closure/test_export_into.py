@@ -12,7 +12,6 @@ from foam_cases import openfoam
 
 pytestmark = pytest.mark.openfoam
 
-BEST = "qcr2000"
 PROPERTIES, CONTROL = "constant/turbulenceProperties", "system/controlDict"
 COARSER = {
     "pitzDaily": (r"\((\d+) (\d+) 1\)(?=\s*\w+Grading)", lambda n: f"({int(n[1]) // 2} {int(n[2]) // 2} 1)"),
@@ -49,6 +48,7 @@ def meshed(name, folder, iterations):
         omega = (folder / "0/epsilon").rename(folder / "0/omega")
         for old, new in (("epsilon", "omega"), ("2 -3", "0 -1"), ("DissipationRate", "Frequency"), ("200;", "2222;")):
             edit(omega, old, new)
+        case.fv_solution["relaxationFactors", "equations", "U"] = 0.7  # at 0.9 an explicit stress oscillates
         # With the tutorial's limiters even SST's residuals never settle on this mesh.
         edit(folder / "system/fvSchemes", "limitedLinearV 1", "linearUpwind grad(U)")
         edit(folder / "system/fvSchemes", "limitedLinear 1", "upwind")
@@ -85,7 +85,7 @@ def test_sst_is_stock_k_omega_sst_with_the_users_constants(name, constants, tmp_
     assert_same_flow(ours[-1], stock[-1], 1e-7)
 
 
-@pytest.mark.parametrize("model", ["sst", BEST])
+@pytest.mark.parametrize("model", ["sst", "best"])
 @pytest.mark.parametrize("name", COARSER)
 def test_closures_converge_on_the_tutorials(name, model, tmp_path):
     case = meshed(name, tmp_path / "case", 600)
