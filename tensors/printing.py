@@ -83,6 +83,7 @@ def _coefficients(closure: Closure) -> dict[str, Expr]:
 
 def _used(closure: Closure) -> list[str]:
     used = {*closure.anisotropy, *closure.production}.union(*map(variables, _coefficients(closure).values()))
+    used = used.union(*(variables(RATIOS[name]) for name in used & set(RATIOS)))
     return [name for name in DEFINITIONS if name in used]
 
 

@@ -108,6 +108,7 @@ def test_only_what_is_needed_is_printed():
     assert re.search(r"return 2.0\*(I1\*Rey|Rey\*I1);", code)
     assert re.findall(r"^// +(\w+) = ", code, re.MULTILINE) == ["tau_ij", "A_ij", "T2", "T3", "I1", "Rey"]
     assert "static" not in code
+    assert "I1 = tr(s s)" in formula(Closure.parse({"T1": "Rs"}), "c")  # on which Rs depends
 
 
 def test_the_printed_definitions_are_the_basis():
