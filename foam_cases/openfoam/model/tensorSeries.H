@@ -27,7 +27,7 @@ struct localFlow
 
     static closure::Names featureNames()
     {
-        return {"I1", "I2", "I3", "I4", "I5", "Rey", "Rnu", "Rlim", "Rt", "Rw", "Rl"};
+        return {"I1", "I2", "I3", "I4", "I5", "Rey", "Rnu", "Rlim", "Rt", "Rw", "Rl", "Rs"};
     }
 
     // The n-th of featureNames().
@@ -43,9 +43,10 @@ struct localFlow
             case 5: return min(sqrt(k[i])*d[i]/(50*nu[i]), scalar(2));
             case 6: return nut[i]/(nut[i] + nu[i]);
             case 7: return closure::divide(nut[i]*omega[i], k[i]);
-            case 8: return min(nut[i]/(15*nu[i]), scalar(1));
+            case 8: return min(k[i]/(20*nu[i]*omega[i]), scalar(1));
             case 9: return omega[i]*sqr(d[i])/(omega[i]*sqr(d[i]) + 100*nu[i]);
-            default: return closure::divide(sqrt(k[i]), sqrt(k[i]) + 0.25*omega[i]*d[i]);
+            case 10: return closure::divide(sqrt(k[i]), sqrt(k[i]) + 0.25*omega[i]*d[i]);
+            default: return feature(7, i)*sqrt(2*feature(0, i))/0.31;
         }
     }
 
