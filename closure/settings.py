@@ -166,6 +166,10 @@ class Settings(Checked):
         """Paths in `file` are relative to it."""
         values = cls.spelt(_without_records(read_toml(Path(file)))) if file else {}
         values = anchored(values, Path(file or ".").parent) | anchored(cls.spelt(flags), Path())
+        if values.get("ducts") and "cases" not in values:
+            raise InputError(
+                f'ducts are defined but no case is chosen: put cases = "{min(values["ducts"])}" above them'
+            )
         preset = choose("preset", str(values.get("preset", "default")), PRESETS)
         method = "cgep" if values.get("sources") else "igep"
         method = values["method"] = choose("method", str(values.get("method", method)), METHODS)

@@ -16,9 +16,10 @@ def save_fields(closure: Closure, flow: Flow, stem: Path) -> None:
     duct = flow.duct
     tau = normalised_stress(closure, flow).T.reshape(duct.nz, duct.ny, 6) * 2 * flow.k[..., None]
     scalars = {"k": flow.k, "omega": flow.omega, "nut": flow.nut}
-    mesh: dict[str, Any] = {name: getattr(duct, name) for name in ("y", "z", "y_faces", "z_faces", "aspect", "re_b")}
+    arrays: dict[str, Any] = {name: getattr(duct, name) for name in ("y", "z", "y_faces", "z_faces", "aspect", "re_b")}
+    arrays |= scalars
     with replacing(Path(f"{stem}.npz")) as draft:
-        np.savez_compressed(draft, U=flow.U, tau=tau, re_tau=flow.re_tau, **mesh | scalars)
+        np.savez_compressed(draft, U=flow.U, tau=tau, re_tau=flow.re_tau, **arrays)
     blocks = {
         "X_COORDINATES 1 double": np.zeros(1),
         f"Y_COORDINATES {duct.ny + 1} double": duct.y_faces,

@@ -35,12 +35,16 @@ def read(own: OwnDuct) -> pd.DataFrame:
         if len(found) > 1 or (not found and key in ("y", "z", "v", "w")):
             raise InputError(
                 f"{'several columns' if found else 'no column'} for {key} among {', '.join(frame):.200}: "
-                f'name it, as in columns = {{ {key} = "{(found or free or ["NAME"])[0]}" }}'
+                f'name it with columns = {{ {key} = "NAME" }}'
             )
         named[key] = "".join(found)
     columns = {key: numbers(frame, named[key]) if named[key] else np.nan for key in QUANTITIES}
     table = pd.DataFrame(columns, frame.index)
-    return table.mask(np.isinf(table) | (table == own.missing))
+    table = table.mask(np.isinf(table) | (table == own.missing))
+    for key in "vw":
+        if named[key] and table[key].isna().all():
+            raise InputError(f'column {named[key]} is empty: if it was not measured, set columns = {{ {key} = "" }}')
+    return table
 
 
 def _bare(name: str) -> str:

@@ -62,7 +62,9 @@ def numbers(frame: pd.DataFrame, column: str) -> np.ndarray:
     """A column of `read_table` that must be numeric. The error names the first line that is not."""
     cells = frame[column]
     if cells.dtype.kind not in "iuf":
-        line = (cells.notna() & pd.to_numeric(cells.astype(str).str.replace(",", "."), "coerce").isna()).idxmax()
+        text = cells.astype(str)
+        bad = cells.notna() & ~text.str.fullmatch(_NUMBER.pattern, flags=re.ASCII, na=False)
+        line = (bad if bad.any() else text.str.contains(",", na=False)).idxmax()
         raise InputError(f"line {line} has {cells[line]!r:.40} in column {column}: write a plain number, or nothing")
     return cells.to_numpy(float)
 
@@ -87,7 +89,7 @@ def _header(rows: list[list[str]]) -> tuple[list[str], int]:
     usual = Counter(_count(row) for row in rows if len(row) == width and _count(row)).most_common(1)[0][0]
     data = [2 * _count(row) >= usual and len(row) >= width - 1 and row[0][:1] not in ("#", "%") for row in rows]
     first = data.index(True)
-    headers = []
+    headers: list[tuple[list[str], int]] = []
     for i, row in enumerate(rows[: first + 3]):
         row = [re.sub(r"^([#%]|variables\s*=)\s*", "", cell, flags=re.I).strip('"') for cell in row]
         row = row[1:] if len(row) > width and not row[0] else row
@@ -112,9 +114,12 @@ def _decimal_mark(path: Path, rows: list[list[str]], start: int, separator: str)
         if "," in cell and _NUMBER.fullmatch(cell)
     ]
     if commas and separator != ";" and all(_GROUPED.match(cell) and cell[-4:-3] == "," for _, cell in commas):
-        line, cell = commas[0]
-        raise InputError(f"{path} has the ambiguous {cell} in line {line}: use decimal points, and no digit groups")
+        raise _ambiguous(path, *commas[0])
     return "," if commas else "."
+
+
+def _ambiguous(path: Path, line: object, cell: str) -> InputError:
+    return InputError(f"{path} has the ambiguous {cell} in line {line}: use decimal points, and no digit groups")
 
 
 def _tidy(path: Path, frame: pd.DataFrame, names: list[str], decimal: str) -> pd.DataFrame:
@@ -122,11 +127,12 @@ def _tidy(path: Path, frame: pd.DataFrame, names: list[str], decimal: str) -> pd
     if frame[0].dtype.kind not in "iufb":
         first = frame[0].str.strip()
         frame = frame[~(first.str.match(r"[#%](?!N/A)", na=False) | (first == names[0]))].copy()
-    # Beside decimal commas a point may group digits, so it makes no number.
-    spelling = str.maketrans("\u2212Dd." + decimal, "-ee!.")
+    spelling = str.maketrans("\u2212Dd" + decimal, "-ee.")
     for column in frame.select_dtypes(exclude=["number", "bool"]):
         text = frame[column].astype("str").str.strip()
         text = text.mask(text.str.lower().isin(_GAPS))
+        if decimal == "," and (grouped := text.str.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}", na=False)).any():
+            raise _ambiguous(path, grouped.idxmax(), text[grouped.idxmax()])
         try:
             frame[column] = pd.to_numeric(text.str.translate(spelling))
         except ValueError:

@@ -12,7 +12,7 @@ def panels(
     rows: int, columns: int, shape: float, *, gap: tuple[float, float], right: float = 0.15, bottom: float = 0.55
 ) -> tuple[Figure, Any]:
     """A grid of axes whose height is `shape` times their width. The gaps and margins are in inches."""
-    left, top = 0.75, 0.35
+    left, top = 0.85, 0.35
     width = (WIDTH - left - right - gap[0] * (columns - 1)) / columns
     height = rows * width * shape + (rows - 1) * gap[1] + top + bottom
     figure = Figure(figsize=(WIDTH, height))

@@ -28,7 +28,7 @@ _COMPONENTS = {
 
 def flow_figure(closure: Closure | str | Path, case: str | Case, *, label: str = "Closure", **options: Any) -> Figure:
     """The reference, SST and `closure` side by side. The `options` are those of `evaluate`."""
-    (result,) = evaluate(closure, case=case, **{"workers": 1} | options)
+    (result,) = evaluate(closure, case=case, workers=options.pop("workers", 1), **options)
     if not result.flow:
         raise InputError(f"there is no flow to draw, as the solve is {result.status}: {result.log}")
     return Comparison(result.case, result.closure, result.flow, label).flow()

@@ -20,7 +20,7 @@ def save_figure(figure: Figure, stem: Path) -> Path:
     """Write `stem`.pdf, with the TrueType fonts that journals ask for, and `stem`.png, which is returned."""
     for suffix in ("pdf", "png"):
         with replacing(path := Path(f"{stem}.{suffix}")) as draft, matplotlib.rc_context({"pdf.fonttype": 42}):
-            figure.savefig(draft, dpi=180, **{"pil_kwargs": {"compress_level": 2}} if suffix == "png" else {})
+            figure.savefig(draft, dpi=180)
     return path
 
 

@@ -16,7 +16,7 @@ from foam_cases.reference import Sampler
 from foam_cases.stress import normalised_stress
 from tensors.closure import Closure
 
-DRAWN = 12_000  # reference points, at most
+DRAWN = 16_000  # reference points, at most
 WINDOW = 3.0  # half-heights from the side wall that the maps of a wide duct show
 _ISOTROPIC = np.array([1, 0, 0, 1, 0, 1]) / 3
 
@@ -54,24 +54,32 @@ def measured(case: Case) -> Section:
     walls, stress = np.array([1, duct.aspect]), _stress(case)
     with np.errstate(invalid="ignore", divide="ignore"):
         values = np.hstack([data.U, stress / stress[:, [0, 3, 5]].sum(axis=1, keepdims=True) - _ISOTROPIC])
-    keep = np.flatnonzero((data.points[:, 1] < 0.7) | (data.points[:, 1] > duct.aspect - WINDOW - 0.5))
+    keep = np.flatnonzero((data.points[:, 1] < 0.25 * duct.aspect) | (data.points[:, 1] > duct.aspect - WINDOW - 0.5))
     keep = np.random.default_rng(0).permutation(keep if len(keep) > 3 else len(values))[:DRAWN]
     points, values = data.points[keep], values[keep]
     known = points
     for axis, signs in enumerate(([1, -1, 1, 1, -1, 1, 1, -1, 1], [1, 1, -1, 1, 1, -1, 1, -1, 1])):
-        near = (points[:, axis] > 0) & (points[:, axis] < 0.25)
+        near = (points[:, axis] > 0) & (points[:, axis] < 0.25 * walls[axis])
         points = np.vstack([points, points[near] * np.where(np.arange(2) == axis, -1, 1)])
         values = np.vstack([values, values[near] * signs])
-    along = np.linspace(0, 1, 300)
+    along = 1 - np.linspace(0, 1.1, 200) ** 2
     rim = np.vstack([np.column_stack([along**0, along]), np.column_stack([along, along**0])]) * walls
     no_slip = np.tile([0.0] * 3 + [np.nan] * 6, (len(rim), 1))
-    linear = LinearNDInterpolator(np.vstack([points, rim]), np.vstack([values, no_slip]))
+
+    def stretched(places: np.ndarray) -> np.ndarray:
+        """So that the triangles are long where the flow changes slowly: along the walls."""
+        return np.arcsinh(np.sqrt((walls - places).clip(0)))
+
+    linear = LinearNDInterpolator(stretched(np.vstack([points, rim])), np.vstack([values, no_slip]))
     covered = data.areas.sum() / duct.aspect
+    complete = covered > 0.85
 
     def at(places: np.ndarray) -> np.ndarray:
-        found = linear(places)
+        found = linear(stretched(places))
         if covered < 0.9999:
             found[unmeasured(known, places)] = np.nan
+        if not complete:
+            found[((places < known.min(axis=0)) | (places > known.max(axis=0))).any(axis=1)] = np.nan
         return found
 
     shear = []
@@ -79,7 +87,7 @@ def measured(case: Case) -> Section:
         distance = walls[axis] - data.points[:, axis]
         inside = (distance > 1e-6) & (distance * estimate_re_tau(duct.re_b) < 1) & np.isfinite(data.U[:, 0])
         shear.append((data.points[inside, 1 - axis], data.U[inside, 0] * duct.nu / distance[inside]))
-    return Section("DNS" if case.name.split(":")[0] in DUCTS else "Reference", at, shear, covered > 0.85)
+    return Section("DNS" if case.name.split(":")[0] in DUCTS else "Reference", at, shear, complete)
 
 
 def _stress(case: Case) -> np.ndarray:

@@ -122,7 +122,7 @@ class Study:
                 result: Record = (
                     self.executor.submit(scored, problem, winner).result() if winner else {"status": "none"}
                 )
-                scores = next(iter(result.get("scores", {}).values()), {})
+                scores: Record = next(iter(result.get("scores", {}).values()), {})
                 outcome = {
                     "status": result["status"],
                     "fitness": result.get("fitness"),
