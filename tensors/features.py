@@ -12,7 +12,7 @@ _RATIOS = {
     "Rt": "min(k/(20*nu*omega), 1)",
     "Rw": "omega*sqr(d)/(omega*sqr(d) + 100*nu)",
     "Rl": "sqrt(k)/(sqrt(k) + 0.25*omega*d)",
-    "Rs": "nut*omega/k*sqrt(2*I1)/0.31",
+    "Rs": "min(nut*omega/k*sqrt(2*I1)/0.31, 1.2)",
 }
 RATIOS = {name: parse(text, (*SCALARS, *INVARIANTS)) for name, text in _RATIOS.items()}
 FEATURES = (*INVARIANTS, *RATIOS)

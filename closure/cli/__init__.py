@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (campaigns, transfer, closures, export, machine):
+for group in (campaigns, transfer, closures, challenge, export, machine):
     app.add_typer(group.app)
 
 

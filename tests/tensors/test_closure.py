@@ -57,7 +57,7 @@ def test_simple_shear_by_hand():
         "Rlim": 0.34,
         "Rt": 1,
     }
-    expected |= {"Rs": 0.68 / 0.31, "Rw": 0.153 / 0.193, "Rl": k**0.5 / (k**0.5 + 0.1275)}
+    expected |= {"Rs": 1.2, "Rw": 0.153 / 0.193, "Rl": k**0.5 / (k**0.5 + 0.1275)}
     assert values == pytest.approx(expected)
     # A negative lambda_2 moves energy from the wall-normal to the streamwise stress.
     stress = correction(Closure.parse({"T2": "-1"}))(local(a))[:6, 0]

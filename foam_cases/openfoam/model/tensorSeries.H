@@ -46,7 +46,7 @@ struct localFlow
             case 8: return min(k[i]/(20*nu[i]*omega[i]), scalar(1));
             case 9: return omega[i]*sqr(d[i])/(omega[i]*sqr(d[i]) + 100*nu[i]);
             case 10: return closure::divide(sqrt(k[i]), sqrt(k[i]) + 0.25*omega[i]*d[i]);
-            default: return feature(7, i)*sqrt(2*feature(0, i))/0.31;
+            default: return min(feature(7, i)*sqrt(2*feature(0, i))/0.31, scalar(1.2));
         }
     }
 
