@@ -7,7 +7,7 @@ import sympy
 
 from tensors.expression import Expr, size
 
-_SYMPY: dict[str, Any] = {
+OPERATORS: dict[str, Any] = {
     "+": lambda a, b: a + b,
     "-": lambda a, b: a - b,
     "*": lambda a, b: a * b,
@@ -30,7 +30,7 @@ MAX_TERMS = 200  # beyond which an expansion is not tried
 def to_sympy(expr: Expr) -> Any:
     """The same function wherever no guard acts, in real symbols."""
     if isinstance(expr, tuple):
-        return _SYMPY[expr[0]](*map(to_sympy, expr[1:]))
+        return OPERATORS[expr[0]](*map(to_sympy, expr[1:]))
     if isinstance(expr, str):
         return sympy.Symbol(expr, real=True)
     return sympy.Integer(int(expr)) if expr.is_integer() and abs(expr) < 1e6 else sympy.Float(expr)
@@ -55,7 +55,7 @@ def simplify(expr: Expr) -> Expr:
             return to_sympy(node)
         if isinstance(node, tuple):
             if node[0] in _POLYNOMIAL:
-                return _SYMPY[node[0]](*map(polynomial, node[1:]))
+                return OPERATORS[node[0]](*map(polynomial, node[1:]))
             node = (node[0], *map(simplify, node[1:]))
         return atoms.setdefault(node, sympy.Symbol(f"x{len(atoms):03}"))
 

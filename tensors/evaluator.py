@@ -70,6 +70,10 @@ class Function:
         _reuse_registers(self.code, self.outputs, program.size)
         self.registers[list(program.constants.values())] = np.array(list(program.constants))[:, None]
 
+    def hold(self, first: int, values: np.ndarray) -> None:
+        """Give the last inputs, from number `first` on, the same value at every point. Calls then leave them out."""
+        self.registers[first : first + len(values)] = values[:, None]
+
     def __call__(self, inputs: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         out = np.empty((len(self.outputs), inputs.shape[1])) if out is None else out
         _run(self.code, self.registers, inputs, self.outputs, out)

@@ -5,14 +5,14 @@ no random state, and does not repeat the breeding.
 """
 
 from bisect import insort
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
 from closure.search.chromosome import Chromosome, Space
 from closure.search.driver import Parent, Proposal
 from closure.search.journal import Record
-from closure.search.variation import Rates, breed
+from closure.search.variation import Genes, Rates, breed
 
 ATTEMPTS = 500  # at finding a function that has not been tried
 
@@ -34,6 +34,8 @@ class Gep:
     generational: bool = False
     parsimony: float = 0.0
     start: Sequence[Chromosome] = ()
+    breed: Callable[..., Genes] = breed
+    rng: Random | None = None  # one stream for all proposals: quicker, but the search cannot resume
     _seen: set[str] = field(default_factory=set)
     _ranked: list[tuple[float, int, Parent]] = field(default_factory=list)
 
@@ -45,7 +47,7 @@ class Gep:
         return max(0, number + 1 - self.in_flight)
 
     def propose(self, number: int) -> Proposal | None:
-        rng = Random(f"{self.seed} {number}")
+        rng = self.rng or Random(f"{self.seed} {number}")
         for attempt in range(ATTEMPTS):
             parent = None
             if number < len(self.start) and not attempt:
@@ -54,7 +56,7 @@ class Gep:
                 chromosome = self.space.random(rng)
             else:
                 parent, father = self._select(rng), self._select(rng)
-                genes = breed(parent.chromosome.genes, father.chromosome.genes, self.space, self.rates, rng)
+                genes = self.breed(parent.chromosome.genes, father.chromosome.genes, self.space, self.rates, rng)
                 chromosome = Chromosome(self.space.slots, tuple(genes))
             key = self.space.fingerprint(chromosome.formulas())
             if key not in self._seen:
@@ -71,7 +73,7 @@ class Gep:
         fitness = record["fitness"] * record.get("handicap", 1)
         rank = fitness + self.parsimony * record["size"]
         if len(self._ranked) < self.population or rank < self._ranked[-1][0]:
-            parent = Parent(Chromosome.from_text(record["genes"]), fitness)
+            parent = Parent(record.get("chromosome") or Chromosome.from_text(record["genes"]), fitness)
             insort(self._ranked, (rank, record["id"], parent))
             del self._ranked[self.population :]
 

@@ -1,0 +1,49 @@
+"""Commands for symbolic regression on tables."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import closure
+from closure.cli import options as o
+from tensors.errors import InputError
+
+app = Typer()
+Table = Annotated[Path, Argument(help="A CSV file with a header.")]
+
+
+@app.command()
+def regress(
+    path: Table,
+    target: Annotated[str, Option(help="The column to predict from the others.")],
+    method: Annotated[str | None, Option(metavar="gep|cgep|igep|smooth", help="[default: gep]")] = None,
+    preset: o.Preset = None,
+    generations: Annotated[int | None, Option(help="The budget. [default: by preset]")] = None,
+    seconds: Annotated[float | None, Option(help="A budget of CPU time instead, which is not repeatable.")] = None,
+    max_size: Annotated[int | None, Option(help="Of the formula, in nodes. [default: 70]")] = None,
+    function: Annotated[list[str] | None, Option(help="An operator to use; repeat for several.")] = None,
+    drop: Annotated[list[str] | None, Option(help="A column to leave out; repeat for several.")] = None,
+    weight: Annotated[str | None, Option(help="A column of sample weights.")] = None,
+    held_out: Annotated[float, Option(help="The share of the rows that is kept from the search.")] = 0.25,
+    unit: Annotated[list[str] | None, Option(metavar="COLUMN=UNIT", help="Such as speed=m/s, for transfer.")] = None,
+    source: Annotated[list[str] | None, Option(help="A run for cgep to start from. [default: the shipped one]")] = None,
+    model: Annotated[str | None, Option(help="The model for igep. [default: the shipped one]")] = None,
+    proportion: Annotated[float | None, Option(help="Of the first population to transfer. [default: 0.25]")] = None,
+    seed: o.Seed = None,
+    out: Annotated[Path | None, Option(help="A folder for the model and a plot.")] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Find a formula for one column of a table."""
+    settings = {key: value for key, value in locals().items() if key not in ("unit", "as_json") and value is not None}
+    if malformed := [text for text in unit or () if "=" not in text]:
+        raise InputError(f"--unit {malformed[0]} names no column: write it like --unit speed=m/s")
+    result = closure.regress(units=dict(text.rsplit("=", 1) for text in unit or ()), **settings)
+    print(json.dumps(result.json()) if as_json else result)
+
+
+@app.command()
+def predict(model: Annotated[Path, Argument(help="The --out folder of `closure regress`.")], path: Table) -> None:
+    """Print a saved formula's prediction for each row of a table."""
+    print("prediction", *closure.predict(model, path).tolist(), sep="\n")

@@ -1,0 +1,1 @@
+"""Symbolic regression on tables, with the GEP engine, evaluator and language model that serve the ducts."""

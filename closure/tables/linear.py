@@ -1,0 +1,90 @@
+"""Least squares on Gram matrices. Rows are centred, weighted and of unit length, and the last row is the target."""
+
+import math
+
+import numpy as np
+
+from tensors.jit import kernel
+
+COLLINEAR = 1e-7  # the share of a term's variance that the other terms must leave unexplained
+EXACT = 1e-13  # the unexplained share of the target's variance that rounding alone can cause
+
+
+@kernel
+def standardise(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The standardised rows, their means and their deviations. A constant row becomes zero."""
+    result, means, deviations = np.zeros_like(rows), np.zeros(len(rows)), np.ones(len(rows))
+    roots = np.sqrt(weights)
+    for k in range(len(rows)):
+        mean = variance = 0.0
+        for i in range(len(weights)):
+            mean += weights[i] * rows[k, i]
+        for i in range(len(weights)):
+            variance += weights[i] * (rows[k, i] - mean) ** 2
+        means[k] = mean
+        if variance > 1e-22 * mean**2 + 1e-200:
+            deviations[k] = deviation = math.sqrt(variance)
+            for i in range(len(weights)):
+                result[k, i] = (rows[k, i] - mean) * roots[i] / deviation
+    return result, means, deviations
+
+
+@kernel
+def _sweep(gram: np.ndarray, k: int) -> None:
+    """Take term `k` into the regression, or out again (Goodnight, The American Statistician 33, 1979)."""
+    pivot, row = gram[k, k], gram[k].copy()
+    for i in range(len(gram)):
+        for j in range(len(gram)):
+            gram[i, j] -= row[i] * row[j] / pivot
+    for i in range(len(gram)):
+        gram[i, k] = gram[k, i] = row[i] / abs(pivot)
+    gram[k, k] = -1 / pivot
+
+
+@kernel
+def _sweep_all(gram: np.ndarray, count: int) -> np.ndarray:
+    taken = np.zeros(count, np.bool_)
+    for k in range(count):
+        if gram[k, k] > COLLINEAR:
+            _sweep(gram, k)
+            taken[k] = True
+    return taken
+
+
+@kernel
+def solve(gram: np.ndarray, count: int) -> np.ndarray:
+    """The coefficients of the first `count` rows. That of a row which adds nothing to those before it is zero."""
+    swept = gram.copy()
+    taken = _sweep_all(swept, count)
+    return swept[-1, :count] * taken
+
+
+@kernel
+def select(gram: np.ndarray, sizes: np.ndarray, room: int, most: int, price: float) -> np.ndarray:
+    """The terms that backward elimination keeps: at most `most`, of `room` nodes in all.
+
+    Each must lower the logarithm of the squared error by `price` for every node.
+    """
+    swept = gram.copy()
+    taken = _sweep_all(swept, len(sizes))
+    while taken.any():
+        weakest, least = 0, math.inf
+        for k in range(len(sizes) - 1, -1, -1):
+            if taken[k]:
+                worth = math.log1p(swept[-1, k] ** 2 / abs(swept[k, k]) / max(swept[-1, -1], EXACT)) / sizes[k]
+                if worth < least:
+                    weakest, least = k, worth
+        if least > price and (sizes * taken).sum() <= room and taken.sum() <= most:
+            break
+        _sweep(swept, weakest)
+        taken[weakest] = False
+    return np.flatnonzero(taken)
+
+
+def left_out_error(rows: np.ndarray, weights: np.ndarray) -> float:
+    """The mean absolute error, in deviations of the target, when each point is predicted by a fit to the others."""
+    terms, target = rows[:-1], rows[-1]
+    dual = np.linalg.inv(terms @ terms.T + 1e-12 * np.eye(len(terms))) @ terms
+    leverage = weights + np.einsum("ki,ki->i", dual, terms)
+    residuals = target - (dual @ target) @ terms
+    return float(np.sqrt(weights) @ (np.abs(residuals) / np.maximum(1 - leverage, 1e-3)))

@@ -1,0 +1,163 @@
+"""From a table in a file to a formula, its errors, a plot and a model that predicts."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from closure.progress import progress, table
+from closure.tables.data import Data
+from closure.tables.formula import MODEL, Formula
+from closure.tables.settings import TableSettings
+from tensors.errors import InputError, choose
+from tensors.expression import Expr, variables
+from tensors.files import replacing
+from tensors.tables import numbers, read_table
+
+FEWEST_ROWS = 4
+PLOTTED = 2000  # rows
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # x, y and weights
+
+
+def matrix(frame: pd.DataFrame, names: Sequence[str], remedy: str = "") -> np.ndarray:
+    """The columns `names` as (rows, names). Each must be numeric and have no gaps."""
+    columns = []
+    for name in names:
+        try:
+            columns.append(numbers(frame, name))
+        except InputError as error:
+            raise InputError(str(error).replace(", or nothing", remedy)) from None
+        if len(gaps := frame.index[~np.isfinite(columns[-1])]):
+            raise InputError(
+                f"column {name} has {len(gaps)} empty or infinite cell(s), the first in line {gaps[0]}: "
+                f"fill them, or delete those rows{remedy}"
+            )
+    return np.array(columns).reshape(len(names), len(frame)).T
+
+
+def load(path: str | Path, target: str, drop: Sequence[str] = (), weight: str | None = None) -> tuple[Rows, list[str]]:
+    """The rows, and the names of the inputs followed by the target's."""
+    frame = read_table(path)
+    target, *unused = (choose("column", name, frame.columns) for name in (target, *drop, *filter(None, [weight])))
+    names = [name for name in frame.columns if name not in (target, *unused)]
+    if not names or len(frame) < FEWEST_ROWS:
+        raise InputError(f"{path} is too small: it needs {FEWEST_ROWS} rows, and a column besides {target}")
+    weights = matrix(frame, unused[-1:])[:, 0] if weight else np.ones(len(frame))
+    if weights.min() < 0 or not weights.any():
+        raise InputError(f"the weights in column {weight} are negative or all zero: make them positive")
+    y = matrix(frame, [target])[:, 0]
+    x = matrix(frame, names, ", or leave the column out with --drop")
+    return (x[weights > 0], y[weights > 0], weights[weights > 0]), [*names, target]
+
+
+def split(rows: Rows, share: float, seed: int) -> tuple[Rows, Rows]:
+    """The training and the held-out rows, as scikit-learn's `train_test_split` chooses them."""
+    count = len(rows[1])
+    if not 0 <= share < 1:
+        raise InputError(f"--held-out is {share}: give a share from 0 to below 1, such as 0.25")
+    order, held = np.random.RandomState(seed % 2**32).permutation(count), min(int(np.ceil(share * count)), count - 1)
+    training, test = ((rows[0][part], rows[1][part], rows[2][part]) for part in (order[held:], order[:held]))
+    return training, test
+
+
+def _error(formula: Formula, rows: Rows) -> float | None:
+    x, y, weights = rows
+    return float(np.average(np.abs(formula.predict(x) - y), weights=weights)) if len(y) else None
+
+
+@dataclass(frozen=True)
+class Regression:
+    """`str(regression)` is the text that the command prints. Errors are mean absolute errors."""
+
+    target: str
+    formula: Formula
+    front: list[Formula]
+    training: Rows
+    held_out: Rows
+
+    def _entry(self, formula: Formula) -> dict[str, Any]:
+        errors = {"training_error": formula.error, "held_out_error": _error(formula, self.held_out)}
+        return {"formula": formula.text(), "guards": formula.guards(), "size": formula.size, **errors}
+
+    def json(self) -> dict[str, Any]:
+        rest = {"latex": self.formula.latex(), "front": list(map(self._entry, self.front))}
+        return {"target": self.target, **self._entry(self.formula), **rest}
+
+    def __str__(self) -> str:
+        formula, held = self.formula, _error(self.formula, self.held_out)
+        simpler = [rival for rival in self.front if rival.size < min(formula.size, 30)]
+        lines = [f"{self.target} = {formula}", *[f"where {', '.join(formula.guards())}"] * bool(formula.guards()), ""]
+        lines.append(f"Training error: {formula.error:.4g} (mean absolute, {len(self.training[1])} rows)")
+        lines += [] if held is None else [f"Held-out error: {held:.4g} ({len(self.held_out[1])} rows)"]
+        rows = [[str(f.size), f"{f.error:.4g}", f.text(4)] for f in simpler[:: 1 + len(simpler) // 6]]
+        return "\n".join(lines + ["", table([["size", "training error", "simpler formula"], *rows])] * bool(rows))
+
+    def figure(self) -> Any:
+        """Predictions against the truth, and error against size."""
+        from closure.report.canvas import BASELINE, OURS, panels
+
+        figure, [[parity, front]] = panels(1, 2, 0.8, gap=(0.8, 0))
+        for label, rows, colour in (("training", self.training, BASELINE), ("held out", self.held_out, OURS)):
+            if len(rows[1]):
+                parity.plot(rows[1][:PLOTTED], self.formula.predict(rows[0][:PLOTTED]), ".", color=colour, ms=3)
+                errors = [_error(formula, rows) for formula in self.front]
+                front.plot([formula.size for formula in self.front], errors, ".-", color=colour, label=label)
+        parity.axline((self.training[1][0],) * 2, slope=1, color="black", linewidth=0.6)
+        parity.set_xlabel(self.target, parse_math=False)
+        parity.set_ylabel("predicted")
+        front.set(xlabel="size of the formula", ylabel="mean absolute error", ylim=(0, None))
+        front.legend(frameon=False)
+        return figure
+
+
+def regress(
+    path: str | Path,
+    target: str,
+    *,
+    drop: Sequence[str] = (),
+    weight: str | None = None,
+    held_out: float = 0.25,
+    out: str | Path | None = None,
+    **options: Any,
+) -> Regression:
+    """Fit the column `target` to the others, but for a share `held_out` of the rows. `options` are settings.
+
+    The folder `out` gets the model, a plot, and what a later run can transfer.
+    """
+    from closure.tables.estimator import SymbolicRegressor
+
+    settings, folder = TableSettings.resolve(**options), Path(out or "")
+    if out and (folder.is_file() or (not (folder / MODEL).exists() and any(folder.glob("[!.]*")))):
+        raise InputError(f"{folder} already holds something else: choose a new or empty --out")
+    rows, (*names, target) = load(path, target, drop, weight)
+    (x, y, weights), test = split(rows, held_out, settings.seed)
+    shown, started = Data.of(x[:PLOTTED], y[:PLOTTED], weights[:PLOTTED]), time.process_time()
+    estimator = SymbolicRegressor(options=settings.model_dump())
+    with progress("Searching", 1) as update:
+
+        def watch(generation: int, best: Expr) -> None:
+            spent = (time.process_time() - started) / (settings.seconds or np.inf)
+            update(max(spent, generation / (settings.generations or 1)), f"error {shown.errors([best])[0]:.4g}")
+
+        estimator.fit(pd.DataFrame(x, columns=names), y, weights, watch)
+    result = Regression(target, estimator.formula_, estimator.front_, (x, y, weights), test)
+    if out:
+        result.formula.save(folder / MODEL)
+        with replacing(folder / "fit.png") as draft:
+            result.figure().savefig(draft, dpi=100)
+    return result
+
+
+def predict(model: str | Path, path: str | Path) -> np.ndarray:
+    """A saved model's prediction for each row of a table, which needs only the columns that the formula uses."""
+    formula, frame = Formula.load(model), read_table(path)
+    used = sorted(int(name[1:]) for name in variables(formula.expr))
+    if missing := [formula.names[i] for i in used if formula.names[i] not in frame]:
+        raise InputError(f"{path} has no column {missing[0]!r}, which the formula uses: add it")
+    x = np.zeros((len(frame), len(formula.names)))
+    x[:, used] = matrix(frame, [formula.names[i] for i in used])
+    return formula.predict(x)
