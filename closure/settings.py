@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from closure.ducts.own import anchored_ducts
-from closure.ducts.slots import PRODUCTION, formulas_of, limited
+from closure.ducts.slots import PRODUCTION, formulas_of, with_factors
 from closure.search.chromosome import Space
 from closure.search.driver import Budget
 from closure.search.variation import Rates
@@ -19,7 +19,7 @@ from foam_cases.solvers import SOLVERS
 from tensors.basis import BASIS
 from tensors.closure import Closure
 from tensors.errors import InputError, choose
-from tensors.expression import ARITY
+from tensors.expression import ARITY, parse, show
 from tensors.features import FEATURES
 from tensors.files import read_toml
 from tensors.karva import encode
@@ -52,6 +52,10 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 def one_of(kind: str, known: Iterable[str]) -> AfterValidator:
     return AfterValidator(lambda name: choose(kind, name, known))
+
+
+def _formula(text: str) -> str:
+    return show(parse(text, FEATURES))
 
 
 def _listed(value: Any) -> Any:
@@ -136,6 +140,7 @@ class Settings(Checked):
     tensors: Tensors = ("T1", "T2")
     production: Tensors = ()
     limiter: bool = True
+    factors: dict[Annotated[str, one_of("tensor", BASIS)], Annotated[str, AfterValidator(_formula)]] = Field(default_factory=dict)
     features: Annotated[tuple[Annotated[str, one_of("feature", FEATURES)], ...], *Listed, Field(min_length=1)] = (
         "Rey",
         "Rt",
@@ -199,8 +204,8 @@ class Settings(Checked):
 
     def space(self) -> Space:
         slots = (*self.tensors, *(PRODUCTION + name for name in self.production))
-        if self.limiter:  # the user's closures need the plain slots too
-            slots = (*map(limited, slots), *slots * bool(self.closures))
+        scaled = (with_factors(slot, self.limiter, self.factors) for slot in slots)
+        slots = tuple(dict.fromkeys([*scaled, *slots * bool(self.closures)]))  # the user's closures need plain ones
         weight = 0.3 if self.tuning else 0.0
         return Space(slots, self.genes, self.head, self.functions, self.features, self.constants, weight)
 

@@ -10,7 +10,7 @@ _RATIOS = {
     "Rnu": "nut/(nut + nu)",
     "Rlim": "nut*omega/k",
     "Rt": "min(k/(20*nu*omega), 1)",
-    "Rw": "omega*sqr(d)/(omega*sqr(d) + 100*nu)",
+    "Rw": "min(omega*sqr(d)/(omega*sqr(d) + 100*nu), 0.85)",
     "Rl": "sqrt(k)/(sqrt(k) + 0.25*omega*d)",
     "Rs": "min(nut*omega/k*sqrt(2*I1)/0.31, 1.2)",
 }

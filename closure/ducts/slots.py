@@ -21,8 +21,10 @@ def tensor_of(slot: str) -> str:
     return slot.removeprefix(PRODUCTION).partition("*")[0]
 
 
-def limited(slot: str) -> str:
-    return f"{slot}*{_FACTORS[tensor_of(slot)]}"
+def with_factors(slot: str, limiter: bool, factors: Mapping[str, str]) -> str:
+    """`factors` has the user's own, by tensor."""
+    name = tensor_of(slot)
+    return slot + f"*{_FACTORS[name]}" * limiter + (f"*({factors[name]})" if name in factors else "")
 
 
 @cache

@@ -44,7 +44,7 @@ struct localFlow
             case 6: return nut[i]/(nut[i] + nu[i]);
             case 7: return closure::divide(nut[i]*omega[i], k[i]);
             case 8: return min(k[i]/(20*nu[i]*omega[i]), scalar(1));
-            case 9: return omega[i]*sqr(d[i])/(omega[i]*sqr(d[i]) + 100*nu[i]);
+            case 9: return min(omega[i]*sqr(d[i])/(omega[i]*sqr(d[i]) + 100*nu[i]), scalar(0.85));
             case 10: return closure::divide(sqrt(k[i]), sqrt(k[i]) + 0.25*omega[i]*d[i]);
             default: return min(feature(7, i)*sqrt(2*feature(0, i))/0.31, scalar(1.2));
         }
