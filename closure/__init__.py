@@ -9,6 +9,7 @@ _HOMES = {
     "Stopped": "closure.stopping",
     "Summary": "closure.summary",
     "SymbolicRegressor": "closure.tables.estimator",
+    "pretrain": "closure.tables.training",
     "regress": "closure.tables.regression",
     "predict": "closure.tables.regression",
     "compare": "closure.study.run",

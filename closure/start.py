@@ -133,7 +133,7 @@ class Start:
     def _samples(self) -> Iterable[Genes]:
         from lm.sampling import Sampling, samples
 
-        settings, model = self.settings, _load(self._model, stamp(self._model))
+        settings, model = self.settings, load_model(self._model, stamp(self._model))
         if self._lacking:
             say(f"The model also knows {', '.join(self._lacking)}; its samples will be worse without them")
         points = cloud(settings, model.card.columns)
@@ -142,7 +142,7 @@ class Start:
 
 
 @lru_cache(8)
-def _load(path: Path, _: tuple[int, ...]) -> "Model":
+def load_model(path: Path, _: tuple[int, ...]) -> "Model":
     from lm.model import Model
 
     return Model.load(path)

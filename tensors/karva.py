@@ -41,9 +41,10 @@ def arity(symbol: Symbol) -> int:
 def expressed(symbols: Symbols) -> Symbols:
     """The prefix that spells the expression."""
     needed = 1
-    for position, symbol in enumerate(symbols):
-        needed += arity(symbol)
-        if needed == position + 1:
+    for count, symbol in enumerate(symbols, 1):
+        if symbol in ARITY:
+            needed += ARITY[symbol]  # type: ignore[index]
+        elif needed == count:
             return symbols[:needed]
     raise ValueError(f"{symbols} is not a whole expression")
 
@@ -51,10 +52,11 @@ def expressed(symbols: Symbols) -> Symbols:
 def decode(symbols: Symbols) -> Expr:
     nodes: list[Expr] = list(expressed(symbols))
     end = len(nodes)
-    for position in reversed(range(end)):  # the last operator's operands are the last nodes
-        if count := arity(symbols[position]):
-            nodes[position] = (symbols[position], *nodes[end - count : end])
-            end -= count
+    for position in range(end - 2, -1, -1):  # the last operator's operands are the last nodes
+        if (op := symbols[position]) in ARITY:
+            binary = ARITY[op] == 2  # type: ignore[index]
+            end -= 1 + binary
+            nodes[position] = (op, nodes[end], nodes[end + 1]) if binary else (op, nodes[end])
     return nodes[0]
 
 

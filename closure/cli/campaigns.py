@@ -66,6 +66,7 @@ def compare(
     study: Annotated[Path | None, Argument(help="A TOML file. [default: the paper's study]")] = None,
     case: Annotated[list[str] | None, Option(help="A target case; repeat for several.")] = None,
     method: Annotated[list[str] | None, Option(help="Repeat for several. [default: gep, cgep, igep]")] = None,
+    data: Annotated[Path | None, Option(help="The folder of a study's tables. [default: the study's]")] = None,
     trials: Annotated[int | None, Option(help="[default: 10]")] = None,
     generations: o.Generations = None,
     seed: o.Seed = None,

@@ -47,3 +47,19 @@ def regress(
 def predict(model: Annotated[Path, Argument(help="The --out folder of `closure regress`.")], path: Table) -> None:
     """Print a saved formula's prediction for each row of a table."""
     print("prediction", *closure.predict(model, path).tolist(), sep="\n")
+
+
+@app.command()
+def pretrain(
+    folder: Annotated[Path, Argument(help="With FeynmanEquations.csv and units.csv.")],
+    out: Annotated[Path, Option(help="The model file to write, for `regress --model`.")],
+    runs: Annotated[int, Option(min=1, help="On each equation.")] = 5,
+    generations: int = 200,
+    size: Annotated[str, Option(metavar="small|paper-uci")] = "paper-uci",
+    steps: Annotated[int | None, Option(help="Training steps, at most. [default: by size]")] = None,
+    seed: int = 0,
+    workers: o.Workers = None,
+) -> None:
+    """Train a language model for tables on what GEP finds for the Feynman equations."""
+    if trained := closure.pretrain(**locals()):
+        print(trained)

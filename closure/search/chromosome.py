@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tensors.evaluator import Program
-from tensors.expression import Expr, total
+from tensors.expression import Expr
 from tensors.karva import Gene, Symbol, expressed, head_needed
 
 Formulas = dict[str, Expr]
@@ -29,8 +29,13 @@ class Chromosome(NamedTuple):
 
     def formulas(self) -> Formulas:
         """Slots whose genes are all silent are left out."""
-        sums = {slot: [t for t in map(_term, genes) if t != 0] for slot, genes in self.by_slot().items()}
-        return {slot: total(terms) for slot, terms in sums.items() if terms}
+        formulas: Formulas = {}
+        count = len(self.genes) // len(self.slots)
+        for i, term in enumerate(map(_term, self.genes)):
+            if term != 0:
+                slot = self.slots[i // count]
+                formulas[slot] = ("+", formulas[slot], term) if slot in formulas else term
+        return formulas
 
     def constants(self) -> list[float]:
         """What tuning may change: the weights, then the expressed constants of each gene."""

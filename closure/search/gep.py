@@ -78,4 +78,4 @@ class Gep:
             del self._ranked[self.population :]
 
     def _select(self, rng: Random) -> Parent:
-        return self._ranked[min(rng.randrange(len(self._ranked)) for _ in range(self.tournament))][2]
+        return self._ranked[min(map(rng.randrange, [len(self._ranked)] * self.tournament))][2]

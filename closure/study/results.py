@@ -116,13 +116,20 @@ class Results:
             *self.costs,
         ]
 
-    def figure(self) -> Any:
-        """The paper's Figure 5: the mean and standard deviation of the best fitness, by generation."""
+    @staticmethod
+    def panels(count: int) -> tuple[Any, list[Any]]:
+        """A figure with axes for each case, four to a row."""
         from matplotlib.figure import Figure
 
+        rows, columns = math.ceil(count / 4), min(count, 4)
+        figure = Figure(figsize=(4.8 * columns, 3.6 * rows), layout="constrained")
+        return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
+
+    def figure(self) -> Any:
+        """The paper's Figure 5: the mean and standard deviation of the best fitness, by generation."""
         cases = self.frame.replace(math.inf, math.nan).groupby("case", sort=False)
-        figure = Figure(figsize=(4.8 * len(cases), 3.6), layout="constrained")
-        for axes, (case, runs) in zip(figure.subplots(1, len(cases), squeeze=False)[0], cases):
+        figure, panels = self.panels(len(cases))
+        for axes, (case, runs) in zip(panels, cases):
             for (method, trials), marker in zip(runs.groupby("method", sort=False), "ox^sdv+*" * 99):
                 course = trials.groupby("generation")["fitness"].agg(["mean", "std"]).fillna({"std": 0})
                 axes.plot(course["mean"], marker=marker, markersize=4, markevery=0.1, label=method)

@@ -20,7 +20,8 @@ from closure.settings import Settings
 from closure.stopping import stoppable
 from closure.study.plan import Arm, Plan
 from closure.study.results import Results, curve
-from tensors.files import write_text
+from tensors.errors import InputError
+from tensors.files import read_toml, write_text
 
 
 def compare(
@@ -32,17 +33,26 @@ def compare(
     solver: str | None = None,
     preset: str | None = None,
     in_flight: int | None = None,
+    data: str | Path | None = None,
     **settings: Any,
 ) -> Results | None:
     """Run or resume the study in the TOML file `study`, or else the paper's. Keywords override its top level.
 
+    A study with `tables` is of symbolic regression, and finds them in the folder `data` or else beside the file.
     Under an MPI launcher every rank must call it, and only rank 0 gets the results.
     """
     with parallel.workers(workers) as executor:
         if executor is None:
             return None
         with stoppable(time_limit):
-            plan = Plan.resolve(study, {"solver": solver, "preset": preset, "in_flight": in_flight}, **settings)
+            shared = {"solver": solver, "preset": preset, "in_flight": in_flight}
+            if study and "tables" in read_toml(Path(study)):
+                from closure.tables.study import compare_tables
+
+                return compare_tables(Path(study), Path(data) if data else None, Path(out), executor, shared, settings)
+            if data:
+                raise InputError("--data is for a study of tables: name its file, or set CLOSURE_DATA for the ducts")
+            plan = Plan.resolve(study, shared, **settings)
             return Study(plan, Path(out), executor, parallel.size(workers)).run()
 
 

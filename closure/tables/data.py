@@ -20,6 +20,19 @@ def placeholders(count: int) -> tuple[str, ...]:
     return tuple(f"x{i}" for i in range(count))
 
 
+class _Shared(Program):
+    """Looks a subtree up before descending into it, since the members of a population share most of theirs."""
+
+    def __init__(self, inputs: Sequence[str]) -> None:
+        super().__init__(inputs)
+        self.known: dict[Expr, int] = {}
+
+    def _register(self, expr: Expr) -> int:
+        if (register := self.known.get(expr)) is None:
+            register = self.known[expr] = Program._register(self, expr)
+        return register
+
+
 @dataclass(frozen=True)
 class Data:
     """`columns` is (variables, rows), and `weights` sum to 1."""
@@ -51,9 +64,9 @@ class Data:
         weights = self.weights[:rows] / self.weights[:rows].sum()
         return replace(self, columns=self.columns[:, :rows].copy(), y=self.y[:rows], weights=weights)
 
-    def errors(self, formulas: Sequence[Expr], program: Program | None = None) -> np.ndarray:
-        """The weighted mean absolute error of each formula. `program` may define names for them to use."""
-        function, sums = (program or Program(self.variables)).function(formulas), np.zeros(len(formulas))
+    def errors(self, formulas: Sequence[Expr]) -> np.ndarray:
+        """The weighted mean absolute error of each formula."""
+        function, sums = _Shared(self.variables).function(formulas), np.zeros(len(formulas))
         for start in range(0, len(self.y), CHUNK):
             rows = slice(start, start + CHUNK)
             _add_errors(function(np.ascontiguousarray(self.columns[:, rows])), self.y[rows], self.weights[rows], sums)

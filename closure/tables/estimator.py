@@ -11,9 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from closure.search.tally import pareto
 from closure.tables.data import Data
-from closure.tables.formula import Formula
+from closure.tables.experience import EXPERIENCE, Experience, save
+from closure.tables.formula import MODEL, Formula
 from closure.tables.search import Watch, search
 from closure.tables.settings import TableSettings
+from closure.tables.units import dimensions
 from tensors.errors import InputError
 from tensors.expression import size
 
@@ -70,11 +72,18 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         ]
         self.formula_: Formula = scored[0]["formula"]
         self.front_: list[Formula] = [entry["formula"] for entry in pareto(scored)]
+        self.experience_ = Experience.of(data, dimensions(data.names, settings.units), found.ranked)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         return self.formula_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def save(self, folder: str | Path) -> None:
+        """Write the formula, and the best candidates for `sources` or `closure.train` to learn from."""
+        check_is_fitted(self)
+        self.formula_.save(Path(folder) / MODEL)
+        save([self.experience_], Path(folder) / EXPERIENCE)
 
     def sympy(self) -> Any:
         check_is_fitted(self)

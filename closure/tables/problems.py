@@ -15,12 +15,13 @@ from closure.tables.linear import EXACT, left_out_error, select, standardise
 from closure.tables.ranges import bounds, column_ranges
 from closure.tables.settings import TableSettings
 from tensors.evaluator import Program
-from tensors.expression import Expr, size
+from tensors.expression import Expr
 from tensors.karva import Gene, Symbols, decode, expressed
 
 CACHED = 1 << 22  # values of terms
 REFIT_ROWS = 50_000
 REFIT_STEPS = 20
+RIVALS = 100
 JOINT = 3  # the nodes that join a term to a sum: + weight *
 FAILED: Record = {"fitness": None}
 _expressed = lru_cache(4096)(expressed)
@@ -44,8 +45,8 @@ class Plain:
 
     def finish(self, ranked: Sequence[Record]) -> list[Expr]:
         """The best formula, then rivals for the front."""
-        rivals = {size(expr): expr for expr in map(self.formula, reversed(ranked))}
-        return [self.formula(ranked[0]), *rivals.values()]
+        genes = (gene.term() for record in ranked[:RIVALS] for gene in record["chromosome"].genes)
+        return list(dict.fromkeys([*map(self.formula, ranked[:: 1 + len(ranked) // RIVALS]), *genes]))
 
 
 class Scaled:

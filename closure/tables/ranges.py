@@ -1,14 +1,21 @@
 """Interval arithmetic, to refuse terms with a pole among or just beside the rows (Keijzer, EuroGP 2003)."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from closure.tables.data import Data
 from tensors.expression import Expr
 
 Interval = tuple[float, float]
 MARGIN = 0.05  # of a column's range, for rows not yet seen
-_RISING = {"sqr": lambda x: x * x, "abs": abs, "sqrt": math.sqrt, "log": math.log, "exp": math.exp, "tanh": math.tanh}
+_RISING: dict[str, Callable[[float], float]] = {
+    "sqr": lambda x: x * x,
+    "abs": abs,
+    "sqrt": math.sqrt,
+    "log": math.log,
+    "exp": math.exp,
+    "tanh": math.tanh,
+}
 
 
 def column_ranges(data: Data) -> dict[str, Interval]:

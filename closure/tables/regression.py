@@ -146,7 +146,7 @@ def regress(
         estimator.fit(pd.DataFrame(x, columns=names), y, weights, watch)
     result = Regression(target, estimator.formula_, estimator.front_, (x, y, weights), test)
     if out:
-        result.formula.save(folder / MODEL)
+        estimator.save(folder)
         with replacing(folder / "fit.png") as draft:
             result.figure().savefig(draft, dpi=100)
     return result

@@ -1,12 +1,14 @@
 """A search on a table, in memory. `search` is the one place where a method is chosen."""
 
+import gc
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from random import Random
 from typing import Any, NamedTuple
 
-from closure.search.chromosome import Chromosome, Formulas, Space
+from closure.search.chromosome import Formulas, Space
 from closure.search.gep import Gep
 from closure.search.journal import Record
 from closure.search.variation import breed
@@ -15,6 +17,7 @@ from closure.tables.grafts import Grafts
 from closure.tables.problems import Plain, Scaled
 from closure.tables.ranges import column_ranges
 from closure.tables.settings import TableSettings
+from closure.tables.transfer import transferred
 from tensors.expression import Expr
 
 Watch = Callable[[int, Expr], None]  # is told each generation's number and the best formula so far
@@ -57,10 +60,23 @@ def space_of(data: Data, settings: TableSettings) -> Space:
     return TableSpace((SLOT,), *shape)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A search makes millions of tuples and no cycles, and looking for cycles would take a fifth of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_uncollected()
 def evolve(data: Data, settings: TableSettings, watch: Watch | None = None) -> Found:
     """GEP, from a first population that is random or partly transferred."""
     space = space_of(data, settings)
-    start: Sequence[Chromosome] = ()
+    start = transferred(data, settings, space)
     deadline = time.process_time() + (settings.seconds or math.inf)
     problem = (Scaled if settings.scaling else Plain)(data, settings)
     gep = Gep(

@@ -1,8 +1,9 @@
 """From campaigns to a language model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from closure.settings import Settings
 from closure.transfer.archive import Archive, read_archive
 from foam_cases import builtin
 from foam_cases.stress import features
-from lm.card import SIZES, Card
+from lm.card import SIZES, Card, Size
 from lm.tokens import active
 from tensors.errors import InputError, choose
 from tensors.features import FEATURES
@@ -38,11 +39,13 @@ class Trained:
     steps: int
     accuracy: float
     trained_on: Sequence[str]
+    command: str = "discover"
 
     def __str__(self) -> str:
         return (
             f"Learned from {self.examples} candidates of {', '.join(self.trained_on)} in {self.steps} steps; "
-            f"held-out accuracy {self.accuracy:.0%}.\nUse it with: closure discover --method igep --model {self.model}"
+            f"held-out accuracy {self.accuracy:.0%}.\n"
+            f"Use it with: closure {self.command} --method igep --model {self.model}"
         )
 
 
@@ -62,10 +65,15 @@ def train(
     best of them, which CGEP accepts in place of the runs.
     """
     folders = list(dict.fromkeys(Path(run).resolve() for run in ([runs] if isinstance(runs, str | Path) else runs)))
-    dimensions = SIZES[choose("size", size, SIZES)]
-    if not 0 <= seed < 2**63 or (steps is not None and steps < 1):
-        raise InputError("--seed must be from 0 to 2^63 - 1, and --steps at least 1")
-    _check_outputs(Path(out), Path(archive) if archive else None)
+    from closure.tables import experience
+
+    tables = any((folder / experience.EXPERIENCE).exists() for folder in folders)
+    read = experience.load if tables else read_archive
+    dimensions = training_size(size, steps, seed, Path(out), Path(archive) if archive else None, read)
+    if tables:
+        from closure.tables.training import train_on_runs
+
+        return train_on_runs(folders, Path(out), archive, dimensions, seed)
     campaigns = [_settings(folder) for folder in folders]
     sources = [read_archive(folder) for folder in folders]
     merged = Archive.merged(sources)
@@ -79,20 +87,40 @@ def train(
         weights = (1 + np.arange(len(source.candidates)) / FAVOURED) ** -2
         for genes, weight in zip(map(active, source.genes()), weights / weights.sum()):
             corpus[repr(genes), run.cases] = training.Example(genes, points, weight)
-    dimensions = dimensions._replace(steps=steps or dimensions.steps)
-    with progress("Training", dimensions.steps) as update:
+    trained = fit_model(list(corpus.values()), dimensions, columns, merged.trained_on, seed, Path(out))
+    if archive:
+        Archive(merged.candidates[:ARCHIVED], merged.trained_on).save(Path(archive))
+    return trained
+
+
+def training_size(
+    size: str, steps: int | None, seed: int, model: Path, archive: Path | None, read: Callable[[Path], Any]
+) -> Size:
+    """The size of that name, once the other options are found sound. `read` reads an archive."""
+    dimensions = SIZES[choose("size", size, SIZES)]
+    if not 0 <= seed < 2**63 or (steps is not None and steps < 1):
+        raise InputError("--seed must be from 0 to 2^63 - 1, and --steps at least 1")
+    _check_outputs(model, archive, read)
+    return dimensions._replace(steps=steps or dimensions.steps)
+
+
+def fit_model(
+    corpus: Sequence[Any], size: Size, columns: Sequence[str], trained_on: Sequence[str], seed: int, out: Path
+) -> Trained:
+    """Train on a corpus of `lm.training.Example`, showing progress, and write the model."""
+    from lm import training
+
+    with progress("Training", size.steps) as update:
         model, last = training.train(
-            list(corpus.values()),
-            dimensions,
+            corpus,
+            size,
             columns=columns,
-            trained_on=merged.trained_on,
+            trained_on=trained_on,
             seed=seed,
             watch=lambda now: update(now.step, f"loss {now.loss:.3f}, held-out accuracy {now.accuracy:.0%}"),
         )
-    model.save(Path(out))
-    if archive:
-        Archive(merged.candidates[:ARCHIVED], merged.trained_on).save(Path(archive))
-    return Trained(Path(out), len(corpus), last.step, last.accuracy, merged.trained_on)
+    model.save(out)
+    return Trained(out, len(corpus), last.step, last.accuracy, trained_on)
 
 
 def _settings(folder: Path) -> Settings:
@@ -100,11 +128,11 @@ def _settings(folder: Path) -> Settings:
     return Settings.checked({key: document.get(key) for key in ("cases", "ducts", "refine", "features")})
 
 
-def _check_outputs(model: Path, archive: Path | None) -> None:
+def _check_outputs(model: Path, archive: Path | None, read_best: Callable[[Path], Any]) -> None:
     """Only a model may be replaced by a model, and an archive by an archive."""
     if archive and archive.resolve() == model.resolve():
         raise InputError("--out and --archive are the same file: name two")
-    for path, read, flag in ((model, Card.read, "--out"), (archive, read_archive, "--archive")):
+    for path, read, flag in ((model, Card.read, "--out"), (archive, read_best, "--archive")):
         if path and path.exists():
             taken = InputError(f"{path} already holds something else: choose a new {flag}")
             if not path.is_file():
