@@ -13,6 +13,7 @@ _HOMES = {
     "regress": "closure.tables.regression",
     "predict": "closure.tables.regression",
     "compare": "closure.study.run",
+    "analyse_landscape": "closure.landscape.analysis",
     "slurm_script": "closure.slurm",
     "status": "closure.monitor",
     "discover": "closure.campaign",

@@ -13,7 +13,7 @@ from closure.ducts.finalists import choose_winner
 from closure.ducts.problem import DuctProblem
 from closure.folders import claimed, digest
 from closure.progress import progress, say
-from closure.search.driver import drive
+from closure.search.driver import Searcher, drive
 from closure.search.gep import Gep
 from closure.search.journal import Record
 from closure.search.tally import Tally
@@ -81,17 +81,25 @@ class Campaign:
         """Replay the journal, and go on to the end of the budget."""
         settings, tally = self.settings, Tally()
         executor.submit(int).result()  # fork the workers before a model brings torch into this process
-        searcher = Gep(
+        searcher = self._searcher()
+        for record in drive(searcher, self.problem, executor, self.folder / "journal.jsonl", settings.budget()):
+            tally.add(record)
+            watch(record, tally)
+        return tally
+
+    def _searcher(self) -> Searcher:
+        settings = self.settings
+        if settings.method == "smooth":
+            from closure.smooth.searcher import Smooth
+
+            return Smooth(settings)
+        return Gep(
             space=settings.space(),
             rates=settings.rates(),
             start=self.start.chromosomes(self.folder / "start.jsonl"),
             generational=settings.preset == "paper" and settings.in_flight <= settings.solves,
             **settings.model_dump(include={"seed", "population", "tournament", "in_flight", "parsimony"}),
         )
-        for record in drive(searcher, self.problem, executor, self.folder / "journal.jsonl", settings.budget()):
-            tally.add(record)
-            watch(record, tally)
-        return tally
 
     def finish(self, tally: Tally, executor: Executor) -> Summary:
         """Choose the winner and write the results, unless they are there from this very journal."""

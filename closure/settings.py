@@ -12,6 +12,7 @@ from closure.ducts.slots import PRODUCTION, formulas_of, with_factors
 from closure.search.chromosome import Space
 from closure.search.driver import Budget
 from closure.search.variation import Rates
+from closure.smooth.settings import FUNCTIONS, DuctSmoothing
 from foam_cases.cases import Case, load_case, resolve
 from foam_cases.duct import Duct
 from foam_cases.own import OwnDuct
@@ -24,7 +25,7 @@ from tensors.features import FEATURES
 from tensors.files import read_toml
 from tensors.karva import encode
 
-METHODS = ("gep", "cgep", "igep")
+METHODS = ("gep", "cgep", "igep", "smooth")
 OBJECTIVES = ("secondary", "velocity", "friction")
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -127,6 +128,7 @@ class Settings(Checked):
     top_k: int = Field(20, ge=1, le=10**6)
     top_p: float = Field(0.9, gt=0, le=1)
     closures: Names = ()
+    smooth: DuctSmoothing | None = None
 
     preset: Annotated[str, one_of("preset", PRESETS)] = "default"
     seed: int = Field(0, ge=0, lt=2**63)
@@ -178,6 +180,10 @@ class Settings(Checked):
         preset = choose("preset", str(values.get("preset", "default")), PRESETS)
         method = "cgep" if values.get("sources") else "igep"
         method = values["method"] = choose("method", str(values.get("method", method)), METHODS)
+        if method == "smooth":
+            values = {"functions": FUNCTIONS, "smooth": {}} | values
+        else:
+            values.pop("smooth", None)
         settings = cls.checked({"generations": 10 if method in ("cgep", "igep") else 50} | PRESETS[preset] | values)
         spelt = {
             key: tuple(dict.fromkeys(resolve(name, settings.ducts)[0] for name in getattr(settings, key)))
@@ -191,6 +197,10 @@ class Settings(Checked):
                 spelt[key] = tuple(dict.fromkeys([*getattr(settings, key), *(name for name in known if name in used)]))
         if not (settings.tensors or settings.production):
             raise InputError("there is nothing to evolve: name a tensor in `tensors` or `production`")
+        if settings.smooth and settings.closures:
+            raise InputError("smooth search cannot start from a closure: drop --closure, or use --method gep")
+        if settings.smooth:
+            settings.smooth.tree(settings.functions, settings.features)  # refuses one that is too large
         if not any(settings.objective.values()):
             raise InputError(f"the objective is empty: give a weight to one of {', '.join(OBJECTIVES)}")
         return settings.model_copy(update=spelt)

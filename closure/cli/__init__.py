@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from closure.cli import campaigns, challenge, closures, export, machine, tables, transfer
+from closure.cli import campaigns, challenge, closures, export, landscape, machine, tables, transfer
 from closure.launcher import launch
 from closure.stopping import RESUMABLE
 from tensors.errors import InputError
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (campaigns, transfer, closures, challenge, export, tables, machine):
+for group in (campaigns, transfer, closures, challenge, export, tables, landscape, machine):
     app.add_typer(group.app)
 
 

@@ -24,6 +24,7 @@ def regress(
     seconds: Annotated[float | None, Option(help="A budget of CPU time instead, which is not repeatable.")] = None,
     max_size: Annotated[int | None, Option(help="Of the formula, in nodes. [default: 70]")] = None,
     function: Annotated[list[str] | None, Option(help="An operator to use; repeat for several.")] = None,
+    depth: Annotated[int | None, Option(help="Of the tree of --method smooth. [default: 5]")] = None,
     drop: Annotated[list[str] | None, Option(help="A column to leave out; repeat for several.")] = None,
     weight: Annotated[str | None, Option(help="A column of sample weights.")] = None,
     held_out: Annotated[float, Option(help="The share of the rows that is kept from the search.")] = 0.25,
@@ -37,6 +38,8 @@ def regress(
 ) -> None:
     """Find a formula for one column of a table."""
     settings = {key: value for key, value in locals().items() if key not in ("unit", "as_json") and value is not None}
+    if depth is not None:
+        settings["smooth"] = {"depth": settings.pop("depth")}
     if malformed := [text for text in unit or () if "=" not in text]:
         raise InputError(f"--unit {malformed[0]} names no column: write it like --unit speed=m/s")
     result = closure.regress(units=dict(text.rsplit("=", 1) for text in unit or ()), **settings)

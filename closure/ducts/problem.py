@@ -82,6 +82,8 @@ class DuctProblem:
 
     def __call__(self, proposal: Proposal) -> tuple[Chromosome, Record]:
         chromosome, record = self._solved(proposal)
+        if proposal.sample:  # only a crisp formula may win, or be transferred
+            record |= {"sample": proposal.sample, "broken": [*record.get("broken", []), "crisp"]}
         return chromosome, record | described(formulas_of(closure_of(chromosome.formulas())))
 
     def _solved(self, proposal: Proposal) -> tuple[Chromosome, Record]:

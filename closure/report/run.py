@@ -10,7 +10,7 @@ from closure.report.flows import Comparison
 from closure.report.formula import formula
 from closure.report.page import Page
 from closure.report.search import search_figure
-from closure.search.journal import Record
+from closure.search.journal import Record, read_journal
 from closure.search.tally import Tally
 from closure.settings import Settings
 from closure.summary import Summary
@@ -60,6 +60,8 @@ def _campaign(folder: Path) -> Path:
     _search(page, tally, content)
     if summary and content["front"]:
         page.table(summary.front_rows())
+    if settings.smooth:
+        _stages(page, settings, folder)
     return page.save("discover", folder / "settings.toml")
 
 
@@ -96,6 +98,18 @@ def _search(page: Page, tally: Tally, content: Record) -> None:
     if tally.milestones:
         figure = search_figure(tally, content["front"], content["winner"], content["baselines"])
         page.figure("search", figure, "The best fitness so far, and the most accurate formula of each size.")
+
+
+def _stages(page: Page, settings: Settings, folder: Path) -> None:
+    from closure.smooth.figure import stages_figure
+    from closure.smooth.searcher import Smooth
+
+    searcher = Smooth(settings)
+    for record in read_journal(folder / "journal.jsonl"):
+        searcher.tell(record)
+    if steps := searcher.strategy.steps:
+        caption = "The best smooth trees of each generation, before they are made crisp and tuned."
+        page.figure("stages", stages_figure(steps, correlation=False), caption)
 
 
 def _study(folder: Path) -> Path:

@@ -31,6 +31,7 @@ class Proposal(NamedTuple):
     key: str  # the same for the same function
     tune: bool  # whether the problem may tune its constants
     parent: Parent | None = None  # from whose formulas the tuning may start
+    sample: tuple[float, ...] = ()  # the weights of the smooth trees that the chromosome spells out
 
 
 class Searcher(Protocol):

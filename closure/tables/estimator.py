@@ -72,6 +72,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         ]
         self.formula_: Formula = scored[0]["formula"]
         self.front_: list[Formula] = [entry["formula"] for entry in pareto(scored)]
+        self.steps_ = found.steps
         self.experience_ = Experience.of(data, dimensions(data.names, settings.units), found.ranked)
         return self
 

@@ -149,6 +149,11 @@ def regress(
         estimator.save(folder)
         with replacing(folder / "fit.png") as draft:
             result.figure().savefig(draft, dpi=100)
+    if out and estimator.steps_:
+        from closure.smooth.figure import stages_figure
+
+        with replacing(folder / "stages.png") as draft:
+            stages_figure(estimator.steps_, correlation=True).savefig(draft, dpi=90)
     return result
 
 

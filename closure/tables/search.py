@@ -29,11 +29,15 @@ class Found(NamedTuple):
 
     formulas: list[Expr]
     ranked: Sequence[Record] = ()
+    steps: Sequence[Any] = ()  # the course of smooth search
 
 
 def search(data: Data, settings: TableSettings, watch: Watch | None = None) -> Found:
-    searches = {"gep": evolve, "cgep": evolve, "igep": evolve}
-    return searches[settings.method](data, settings, watch)
+    if settings.method == "smooth":
+        from closure.smooth.regression import smooth_search
+
+        return smooth_search(data, settings, watch)
+    return evolve(data, settings, watch)
 
 
 class TableSpace(Space):

@@ -6,10 +6,11 @@ from pydantic import BeforeValidator, Field
 
 from closure.search.variation import Rates
 from closure.settings import Chance, Checked, Listed, Names, Weight, one_of
+from closure.smooth.settings import FUNCTIONS, Smoothing
 from tensors.errors import InputError, choose
 from tensors.expression import ARITY
 
-METHODS = ("gep", "cgep", "igep")
+METHODS = ("gep", "cgep", "igep", "smooth")
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
@@ -66,13 +67,16 @@ class TableSettings(Checked):
     sources: Names = ()
     model: Annotated[str, BeforeValidator(str)] = ""
     proportion: Chance = 0.25
+    smooth: Smoothing = Smoothing.model_validate({})
 
     @classmethod
     def resolve(cls, **given: Any) -> Self:
         values = cls.spelt(given)
         preset = choose("preset", str(values.get("preset", "default")), PRESETS)
         unbounded = {"generations": 10**8} if "seconds" in values else {}
-        settings = cls.checked(PRESETS[preset] | unbounded | values)
+        smooth = choose("method", str(values.get("method", "gep")), METHODS) == "smooth"
+        own = {"functions": FUNCTIONS, "generations": 27_000} if smooth else {}
+        settings = cls.checked(PRESETS[preset] | own | unbounded | values)
         for flag, used, method in (("--source", settings.sources, "cgep"), ("--model", settings.model, "igep")):
             if used and settings.method != method:
                 raise InputError(f"{flag} is for --method {method}, not {settings.method}: change or drop one of them")
