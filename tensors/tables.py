@@ -126,7 +126,7 @@ def _tidy(path: Path, frame: pd.DataFrame, names: list[str], decimal: str) -> pd
     """Without comments, repeated headers and empty rows, and with the numbers that pandas took for text."""
     if frame[0].dtype.kind not in "iufb":
         first = frame[0].str.strip()
-        frame = frame[~(first.str.match(r"[#%](?!N/A)", na=False) | (first == names[0]))].copy()
+        frame = frame[~(first.str.match(r"[#%](?!N/A|[A-Z/0]+[!?])", na=False) | (first == names[0]))].copy()
     spelling = str.maketrans("\u2212Dd" + decimal, "-ee.")
     for column in frame.select_dtypes(exclude=["number", "bool"]):
         text = frame[column].astype("str").str.strip()

@@ -7,6 +7,7 @@ import numpy as np
 
 from closure.tables.data import Data
 from closure.tables.linear import solve, standardise
+from tensors.algebra import rounded
 from tensors.evaluator import Program
 from tensors.expression import Expr
 from tensors.karva import Symbols, decode
@@ -20,11 +21,14 @@ class Sum(NamedTuple):
     terms: list[Symbols]
 
     def formula(self) -> Expr:
+        """With constants cut to 12 digits, which turns what rounding left of a simple number back into it."""
         expr: Expr = self.intercept
         for weight, term in zip(self.weights, self.terms):
-            if weight:
+            if weight and expr == 0:
+                expr = ("*", weight, decode(term))
+            elif weight:
                 expr = ("+" if weight > 0 else "-", expr, ("*", abs(weight), decode(term)))
-        return expr
+        return rounded(expr, 12)
 
 
 class _Rows:
@@ -88,4 +92,5 @@ def fit(terms: Sequence[Symbols], data: Data, steps: int, *, inner: bool = True,
             best, constants, damping = trial, moved, max(damping / 10, 1e-7)
         else:
             damping *= 30
-    return Sum(best.intercept, best.weights.tolist(), _replaced(terms, places, constants.tolist()))
+    intercept = best.intercept if abs(best.intercept) > 1e-11 * np.abs(data.y).max() else 0.0
+    return Sum(intercept, best.weights.tolist(), _replaced(terms, places, constants.tolist()))

@@ -15,9 +15,9 @@ from closure.tables.data import SLOT, Data, placeholders
 from closure.tables.units import Dimension
 from lm.tokens import active
 from tensors.errors import InputError
-from tensors.expression import ARITY, Expr, walk
+from tensors.expression import ARITY
 from tensors.files import check_version, write_text
-from tensors.karva import Gene, decode, expressed
+from tensors.karva import Gene, expressed
 
 VERSION = 1
 EXPERIENCE = "experience.json"
@@ -37,11 +37,10 @@ class Experience:
 
     @classmethod
     def of(cls, data: Data, dimensions: Sequence[Dimension | None], ranked: Sequence[Record]) -> Self:
-        """The paper's filter: of the whole search, those within 15% of the best, less genes that nest functions."""
+        """Of the whole search, the candidates within 15% of the best, as in the paper."""
         near = (record["chromosome"] for record in ranked if record["fitness"] <= NEAR * ranked[0]["fitness"])
-        sums = (active(chromosome.by_slot()).get(SLOT, []) for chromosome in near)
-        plain = ([gene for gene in genes if not _nested(decode(gene.symbols))] for genes in islice(sums, 2 * MOST))
-        distinct = dict.fromkeys(tuple(map(Gene.text, genes)) for genes in plain if genes)
+        sums = (active(chromosome.by_slot()).get(SLOT, []) for chromosome in islice(near, 2 * MOST))
+        distinct = dict.fromkeys(tuple(map(Gene.text, genes)) for genes in sums if genes)
         return cls(data.names, dimensions, list(distinct)[:MOST], points(data).tolist())
 
     def genes(self, renamed: Mapping[str, str]) -> list[list[Gene]]:
@@ -62,14 +61,6 @@ def translated(genes: Sequence[Gene], renamed: Mapping[str, str]) -> list[Gene]:
 def points(data: Data) -> np.ndarray:
     few = data.sample(POINTS)
     return np.vstack((few.y, few.columns)).T
-
-
-def _nested(expr: Expr) -> bool:
-    """Whether a function of one argument stands inside itself, or one of exp, log and tanh inside another."""
-    families = {"sqr": 0, "sqrt": 1, "exp": 2, "log": 2, "tanh": 2}
-    calls = [node for node in walk(expr) if isinstance(node, tuple) and node[0] in families]
-    inner = ((call[0], node[0]) for call in calls for node in walk(call[1]) if isinstance(node, tuple))
-    return any(families[outside] == families.get(inside) for outside, inside in inner)
 
 
 def save(experiences: Sequence[Experience], path: Path) -> None:

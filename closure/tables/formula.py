@@ -69,7 +69,7 @@ class Formula:
             if not isinstance(expr, tuple):
                 return to_sympy(self.names[int(expr[1:])] if isinstance(expr, str) else expr)
             operands = list(map(build, expr[1:]))
-            value = OPERATORS[expr[0]](*operands)
+            value = OPERATORS[expr[0]](*operands).xreplace({sympy.zoo: sympy.S.Zero})  # the pole of an inner guard
             if guards and expr[0] in ("/", "log") and operands[-1].free_symbols:
                 pole = sympy.Eq(operands[-1], 0, evaluate=False)
                 return sympy.Piecewise((0, pole), (value, True), evaluate=False)

@@ -22,7 +22,7 @@ def standardise(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.n
         for i in range(len(weights)):
             variance += weights[i] * (rows[k, i] - mean) ** 2
         means[k] = mean
-        if variance > 1e-22 * mean**2 + 1e-200:
+        if variance > 1e-22 * mean**2 + 1e-140:
             deviations[k] = deviation = math.sqrt(variance)
             for i in range(len(weights)):
                 result[k, i] = (rows[k, i] - mean) * roots[i] / deviation

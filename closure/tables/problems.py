@@ -1,8 +1,9 @@
 """How a generation of proposals is scored on a table: as they stand, or as terms of a linear model."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from closure.tables.ranges import bounds, column_ranges
 from closure.tables.settings import TableSettings
 from tensors.evaluator import Program
 from tensors.expression import Expr
-from tensors.karva import Gene, Symbols, decode, expressed
+from tensors.karva import Gene, Symbols, decode, encode, expressed
 
 CACHED = 1 << 22  # values of terms
 REFIT_ROWS = 50_000
@@ -90,14 +91,35 @@ class Scaled:
         error = max(left_out_error(self._rows(terms), self.data.weights), math.sqrt(EXACT))
         return error * math.exp(min(self.price * _size(terms) / 2, 100))
 
+    def _tuned(self, terms: list[Symbols], steps: int) -> tuple[float, list[Symbols]]:
+        self._evaluate(tuned := fit(terms, self.data, steps).terms)
+        return self._fitness(tuned), tuned
+
+    def _pruned(self, terms: list[Symbols]) -> list[Symbols]:
+        """Without the terms that only made up for the others' constants, and without idle subtrees."""
+        self._evaluate(terms)
+        best, steps = (self._fitness(terms), terms), 3 * self.settings.tuning
+        for k in reversed(range(len(terms))):
+            before, term, after = best[1][:k], best[1][k], best[1][k + 1 :]
+            self._evaluate(shorter := list(map(encode, self._shortened(decode(term)))))
+            trials = [(self._fitness(trial := [*before, other, *after]), trial) for other in shorter]
+            best = min(best, self._tuned(before + after, steps), *trials, key=itemgetter(0))
+        return best[1]
+
+    def _shortened(self, expr: Expr) -> Iterator[Expr]:
+        """With one operator replaced by an operand, or by a number."""
+        if isinstance(expr, tuple):
+            yield from (*expr[1:], sum(bounds(expr, self.ranges) or (0, 0)) / 2)
+            for i in range(1, len(expr)):
+                yield from ((*expr[:i], other, *expr[i + 1 :]) for other in self._shortened(expr[i]))
+
     def _score(self, proposal: Proposal, old: list[Symbols], new: list[Symbols]) -> Record:
         terms = self._select(old + new, self.settings.max_size)
         if proposal.parent and terms == old:
             return FAILED
         fitness = self._fitness(terms)
         if self.settings.tuning and proposal.parent and fitness < 1.01 * proposal.parent.fitness:
-            self._evaluate(tuned := fit(terms, self.data, self.settings.tuning).terms)
-            fitness, terms = min((fitness, terms), (self._fitness(tuned), tuned), key=lambda pair: pair[0])
+            fitness, terms = min((fitness, terms), self._tuned(terms, self.settings.tuning), key=itemgetter(0))
         shape = frozenset(tuple(s if isinstance(s, str) else 0.0 for s in term) for term in terms)
         if fitness > 0.998 * self.shapes.get(shape, math.inf):  # copies would crowd out the rest
             return FAILED
@@ -112,7 +134,7 @@ class Scaled:
 
     def finish(self, ranked: Sequence[Record]) -> list[Expr]:
         """The best formula, refitted to the absolute error on more rows; then rivals for the front."""
-        best = _terms(ranked[0]["chromosome"])
+        best = self._pruned(_terms(ranked[0]["chromosome"]))
         rivals = {record["size"]: _terms(record["chromosome"]) for record in reversed(ranked)}
         self._evaluate(pool := [*best, *((name,) for name in self.data.variables[:100])])
         pruned = {tuple(self._select(pool, limit)) for limit in range(1, _size(best), JOINT)}

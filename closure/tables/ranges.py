@@ -45,6 +45,7 @@ def _bounds(expr: Expr, ranges: Mapping[str, Interval]) -> Interval:
     op, (a, b) = expr[0], _bounds(expr[1], ranges)
     if op == "neg":
         return -b, -a
+    signed = op == "^" and a < 0
     if op in ("sqr", "abs", "sqrt", "log", "^") and a < 0:
         a, b = max(-b, 0.0), max(-a, b)
     if len(expr) == 2:
@@ -61,4 +62,4 @@ def _bounds(expr: Expr, ranges: Mapping[str, Interval]) -> Interval:
             raise ZeroDivisionError
         c, d = 1 / c, 1 / d
     corners = (a**c, a**d, b**c, b**d) if op == "^" else (a * c, a * d, b * c, b * d)
-    return min(corners), max(corners)
+    return -max(corners) if signed else min(corners), max(corners)

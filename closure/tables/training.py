@@ -21,14 +21,17 @@ from closure.transfer.training import Trained, fit_model, training_size
 from lm.card import Size
 from tensors.errors import InputError
 from tensors.evaluator import evaluate
-from tensors.expression import parse
+from tensors.expression import Expr, parse, walk
 
 ROWS = 256  # drawn for each equation
 Equation = tuple[Data, list[Dimension | None]]
 
 
 def learn(sources: Sequence[Experience], names: Sequence[str], out: Path, size: Size, seed: int) -> Trained:
-    """Each search counts equally, and is shown both with its units and with anonymous columns."""
+    """Each search counts equally, and is shown both with its units and with anonymous columns.
+
+    Candidates with nested functions are left out, as in the paper.
+    """
     from lm.training import Example
 
     views = []
@@ -42,9 +45,18 @@ def learn(sources: Sequence[Experience], names: Sequence[str], out: Path, size: 
     corpus = []
     for source, shown, spelling in views:
         points = cloud(np.array(source.points)[:, [0, *(i + 1 for i in shown)]], spelling, columns)
-        candidates = list(filter(None, source.genes({f"x{i}": name for i, name in zip(shown, spelling)})))
+        renamed = source.genes({f"x{i}": name for i, name in zip(shown, spelling)})
+        candidates = [genes for genes in renamed if genes and not any(nested(gene.term()) for gene in genes)]
         corpus += [Example({SLOT: genes}, points, 1 / len(candidates)) for genes in candidates]
     return replace(fit_model(corpus, size, columns, names, seed, out), command="regress TABLE --target COLUMN")
+
+
+def nested(expr: Expr) -> bool:
+    """Whether a function of one argument stands inside itself, or one of exp, log and tanh inside another."""
+    families = {"sqr": 0, "sqrt": 1, "exp": 2, "log": 2, "tanh": 2}
+    calls = [node for node in walk(expr) if isinstance(node, tuple) and node[0] in families]
+    inner = ((call[0], node[0]) for call in calls for node in walk(call[1]) if isinstance(node, tuple))
+    return any(families[outside] == families.get(inside) for outside, inside in inner)
 
 
 def train_on_runs(folders: Sequence[Path], out: Path, archive: str | Path | None, size: Size, seed: int) -> Trained:

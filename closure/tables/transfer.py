@@ -65,7 +65,7 @@ def _sampled(
         view = cloud(points[:, [0, *(i + 1 for i in shown)]], names, card.columns)
         stream = samples(model, view, replace(space, variables=tuple(names)), Sampling(), rng.randrange(2**31))
         renamed = {name: data.variables[i] for name, i in zip(names, shown)}
-        for genes in islice(stream, max(BATCH * len(shown) // width, 4)):
+        for genes in islice(stream, max(BATCH * len(shown) ** 3 // width**3, 4)):
             yield experience.translated(genes[SLOT], renamed)
 
 
