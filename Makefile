@@ -4,7 +4,7 @@ CONDA := $(firstword $(foreach client,micromamba mamba conda,$(shell command -v 
 # OpenFOAM is installed only where there is a conda client and no installation has been named.
 OPENFOAM := $(if $(CLOSURE_OPENFOAM),,$(if $(CONDA),.openfoam/bin/simpleFoam))
 
-.PHONY: run test lint lock
+.PHONY: run test lint lock shipped best
 
 run: .venv/installed
 	$(BIN)/closure discover
@@ -16,6 +16,21 @@ lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+# The shipped archives and models, from campaigns on training ducts. Both targets need the DNS.
+SOURCE = $(BIN)/closure discover --method gep --confirm 0 --preset $* --generations $(if $(filter paper,$*),200,20)
+shipped: shipped-default shipped-paper
+shipped-%: .venv/installed
+	-$(SOURCE) --case AR_1_Ret_180 --seed 0 --out runs/shipped/$*-square-0
+	-$(SOURCE) --case AR_1_Ret_180 --seed 1 --out runs/shipped/$*-square-1
+	-$(SOURCE) --case AR_3_Ret_180 --seed 0 --out runs/shipped/$*-wide-0
+	$(BIN)/closure train runs/shipped/$*-* --out closure/shipped/$*.safetensors --archive closure/shipped/$*.jsonl
+
+best: .venv/installed
+	$(BIN)/closure discover recipes/best-explore.toml --out runs/best-explore
+	$(BIN)/closure discover recipes/best-widen.toml --source runs/best-explore --out runs/best-widen
+	$(BIN)/closure discover recipes/best.toml --source runs/best-widen --out runs/best
+	cp runs/best/best.toml tensors/named/best.toml
 
 # Pin whatever .venv holds now.
 lock:

@@ -19,7 +19,14 @@ from foam_cases.stress import realizability, unrealizable
 from tensors.closure import Closure
 from tensors.errors import InputError
 
-_FORMATS = {"secondary": ".4f", "velocity": ".4f", "alignment": ".3f", "re_tau": ".2f", "unrealizable": ".1%"}
+_FORMATS = {
+    "secondary": ".4f",
+    "velocity": ".4f",
+    "alignment": ".3f",
+    "re_tau": ".2f",
+    "unrealizable": ".1%",
+    "mesh": ".2f",
+}
 
 
 @dataclass(frozen=True)

@@ -137,12 +137,15 @@ class Settings(Checked):
     solves: int = Field(200, ge=1, le=10**7)
     in_flight: int = Field(8, ge=1, le=100_000)
     tuning: int = Field(8, ge=0, le=100)
+    pruning: int = Field(2, ge=0, le=8)
     confirm: int = Field(5, ge=0, le=100)
 
     tensors: Tensors = ("T1", "T2")
     production: Tensors = ()
     limiter: bool = True
-    factors: dict[Annotated[str, one_of("tensor", BASIS)], Annotated[str, AfterValidator(_formula)]] = Field(default_factory=dict)
+    factors: dict[Annotated[str, one_of("tensor", BASIS)], Annotated[str, AfterValidator(_formula)]] = Field(
+        default_factory=dict
+    )
     features: Annotated[tuple[Annotated[str, one_of("feature", FEATURES)], ...], *Listed, Field(min_length=1)] = (
         "Rey",
         "Rt",

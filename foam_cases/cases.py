@@ -12,6 +12,7 @@ from foam_cases.own import OwnDuct, reference
 from foam_cases.reference import Reference, Sampler, Scores
 from tensors.errors import InputError, choose
 
+FINE = ":fine"  # after a case: its duct with twice the cells each way, and no reference
 NAMES = (*DUCTS, *(f"{name}:samples" for name in dns.TEST_DUCTS))
 
 
@@ -36,6 +37,9 @@ class Case:
 def resolve(name: str, own: Mapping[str, OwnDuct] | None = None) -> tuple[str, Duct]:
     """The proper spelling of a case, and its duct. `AR_2.5_Reb_40000` is any duct, with no reference."""
     own = own or {}
+    if name.lower().endswith(FINE):
+        name, duct = resolve(name[: -len(FINE)], own)
+        return name + FINE, duct.refined(2)
     if free := re.fullmatch(r"AR_(\d+\.?\d*)_Reb_(\d+\.?\d*(?:e\+?\d+)?)", name, re.IGNORECASE):
         duct = Duct.automatic(float(free[1]), float(free[2]))
         return f"AR_{duct.aspect:.10g}_Reb_{duct.re_b:.10g}", duct
@@ -50,12 +54,14 @@ def resolve(name: str, own: Mapping[str, OwnDuct] | None = None) -> tuple[str, D
 
 def duct_of(name: str) -> str:
     """What a case counts as in `trained_on`."""
-    return name.removesuffix(":samples")
+    return name.partition(":")[0]
 
 
 def load_case(name: str, refine: float = 1, own: Mapping[str, OwnDuct] | None = None) -> Case:
     """A named case, or one of the user's `own`, with both cell counts times `refine`."""
     name, duct = resolve(name, own)
+    if name.endswith(FINE):
+        return Case(name, resolve(name.removesuffix(FINE), own)[1].refined(refine).refined(2))
     if own and name in own:
         return Case(name, duct.refined(refine), reference(own[name]))
     if name not in NAMES:

@@ -95,8 +95,7 @@ def full(case: str) -> Reference:
 
     duct = DUCTS[case]
     velocity = np.array(FoamFile(fetch(file_name(case)))["U_LES"]) / bulk_velocity(case)
-    points = np.stack(np.meshgrid(duct.y, duct.z), axis=-1).reshape(-1, 2)
-    return Reference(points, duct.areas.ravel(), velocity, RE_TAU[case])
+    return Reference(duct.centres, duct.areas.ravel(), velocity, RE_TAU[case])
 
 
 def stresses(case: str) -> np.ndarray:

@@ -75,6 +75,11 @@ class Duct:
         return (self.z_faces[1:] + self.z_faces[:-1]) / 2
 
     @cached_property
+    def centres(self) -> np.ndarray:
+        """(y, z) of every cell."""
+        return np.stack(np.meshgrid(self.y, self.z), axis=-1).reshape(-1, 2)
+
+    @cached_property
     def areas(self) -> np.ndarray:
         return np.outer(np.diff(self.z_faces), np.diff(self.y_faces))
 

@@ -97,7 +97,9 @@ def choose_winner(problem: DuctProblem, tally: Tally, executor: Executor, confir
                 update(len(results), "")
             return results
 
-    versions = [v for chain in each("Pruning", pruned, tally.leaders[: 2 * bool(settings.tuning)]) for v in chain]
+    versions = [
+        v for chain in each("Pruning", pruned, tally.leaders[: settings.pruning * bool(settings.tuning)]) for v in chain
+    ]
     entries = each("Simplifying", polished, _distinct([*tally.leaders, *tally.front, *versions]))
     solves = sum(entry["solves"] for entry in (*versions, *entries))
     entries = _distinct([entry for entry in entries if _fit(entry)])

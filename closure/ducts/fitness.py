@@ -11,8 +11,9 @@ import numpy as np
 
 from foam_cases import builtin
 from foam_cases.cases import Case
+from foam_cases.duct import Duct
 from foam_cases.flow import Flow, Solution
-from foam_cases.reference import Scores, lengths
+from foam_cases.reference import Sampler, Scores, lengths
 from foam_cases.solvers import Solver
 from foam_cases.stress import realizability, unrealizable
 from tensors.closure import Closure
@@ -21,6 +22,7 @@ FRICTION_MARGIN = 0.03  # on top of SST's own error in re_tau
 # How far from SST a quantity that the reference lacks may go: about as far as SST is from the DNS.
 BLIND_FRICTION, BLIND_AXIAL = 0.05, 0.13
 ANCHOR = 1.03**0.5 - 1  # in re_tau, for 3% in the friction
+MESH_WEIGHT, MESH_LIMIT = 2.0, 2.0  # the limit is in times SST's move
 EARLY = 0.02  # tuning ends where a penalty begins, so that of re_tau begins 0.2 points inside its guard
 
 
@@ -64,7 +66,9 @@ class Fitness:
         blind += [("the axial velocity", BLIND_AXIAL)] * bool(reference and not reference.measured[0])
         return [f"{self.case.name} lacks {what}, so it is kept within {100 * by:.2g}% of SST's." for what, by in blind]
 
-    def __call__(self, closure: Closure, flow: Flow) -> Judgement:
+    def __call__(self, closure: Closure, flows: Mapping[Duct, Flow]) -> Judgement:
+        """Judge the one of a closure's `flows` that is on this case."""
+        flow = flows[self.case.duct]
         friction, misfits, scores = flow.re_tau / self.re_tau - 1, [], {}
         guards = {"re_tau": 10 * (abs(friction) - self.friction_limit)}
         if reference := self.case.reference:
@@ -87,6 +91,31 @@ class Fitness:
         return Judgement(Terms(misfits, np.concatenate([penalties, cells])), scores, broken)
 
 
+class MeshFitness(Fitness):
+    """For a `:fine` case: how far the velocity moves from the case's own mesh, in the measure of `velocity`.
+
+    A closure can owe its accuracy to cells too coarse for a vortex that it would otherwise drive.
+    """
+
+    def __init__(self, case: Case) -> None:
+        self.case, self.coarse = case, case.duct.refined(0.5)
+        self.sample = Sampler(case.duct, self.coarse.centres)
+        self.sst_move = lengths(self.moves({duct: builtin.sst(duct) for duct in (self.coarse, case.duct)})).sum()
+
+    def moves(self, flows: Mapping[Duct, Flow]) -> np.ndarray:
+        coarse = flows[self.coarse].U.reshape(-1, 3)
+        return (self.sample(flows[self.case.duct]) - coarse) / lengths(coarse).sum()
+
+    def notes(self) -> list[str]:
+        return []
+
+    def __call__(self, closure: Closure, flows: Mapping[Duct, Flow]) -> Judgement:
+        moves = self.moves(flows)
+        ratio = float(lengths(moves).sum() / self.sst_move)
+        scores = {"re_tau": flows[self.case.duct].re_tau, "mesh": ratio}
+        return Judgement(Terms([MESH_WEIGHT * moves], np.empty(0)), scores, ["mesh"] * (ratio > MESH_LIMIT))
+
+
 class Trial(NamedTuple):
     """A closure, solved on each case in turn until one fails."""
 
@@ -102,10 +131,11 @@ class Trial(NamedTuple):
 
 
 def judge(closure: Closure, fitnesses: Sequence[Fitness], solver: Solver) -> Trial:
-    trial = Trial([], [])
+    trial, flows = Trial([], []), {}
     for fitness in fitnesses:
         trial.solutions.append(solution := solver.solve(closure, fitness.case.duct))
         if not solution.flow:
             break
-        trial.judgements.append(fitness(closure, solution.flow))
+        flows[fitness.case.duct] = solution.flow
+        trial.judgements.append(fitness(closure, flows))
     return trial

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from closure.ducts.fitness import Fitness, Trial, judge
+from closure.ducts.fitness import Fitness, MeshFitness, Trial, judge
 from closure.ducts.slots import closure_of, formulas_of
 from closure.ducts.tuning import Tuner
 from closure.search.chromosome import Chromosome
@@ -13,6 +13,7 @@ from closure.search.driver import Parent, Proposal, described
 from closure.search.journal import Record
 from closure.settings import Settings
 from foam_cases import builtin
+from foam_cases.cases import FINE
 from foam_cases.solvers import solver_named
 from tensors.closure import Closure
 from tensors.errors import InputError
@@ -29,6 +30,10 @@ def _settings(text: str) -> Settings:
 @lru_cache(32)
 def _fitness(text: str, case: str) -> Fitness:
     settings = _settings(text)
+    if case.endswith(FINE):
+        if case.removesuffix(FINE) not in settings.cases[: (*settings.cases, case).index(case)]:
+            raise InputError(f"{case} is compared with {case.removesuffix(FINE)}: list that before it in `cases`")
+        return MeshFitness(settings.case(case))
     return Fitness(settings.case(case), settings.objective, settings.realizability)
 
 

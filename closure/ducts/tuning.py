@@ -116,10 +116,9 @@ class Tuner:
     def linearise(self, chromosome: Chromosome, trial: Trial, changes: np.ndarray) -> Linearised:
         closure, constants = closure_of(chromosome.formulas()), np.array(chromosome.constants())
         variants = [closure_of(chromosome.with_constants(constants + NUDGE * c).formulas()) for c in changes]
-        nudged = [
-            [fitness(*pair).terms for pair in zip(variants, builtin.nearby(solution, closure, variants))]
-            for fitness, solution in zip(self.fitnesses, trial.solutions)
-        ]
+        nearby = [list(builtin.nearby(solution, closure, variants)) for solution in trial.solutions]
+        flows = [{flow.duct: flow for flow in found} for found in zip(*nearby)]
+        nudged = [[fitness(*pair).terms for pair in zip(variants, flows)] for fitness in self.fitnesses]
         return Linearised([judgement.terms for judgement in trial.judgements], nudged, NUDGE)
 
     @np.errstate(all="ignore")

@@ -1,4 +1,4 @@
-"""What a study compares. With no file, it is the study of Reissmann et al."""
+"""What a study compares. With no file, it is the study of the transfer-learning paper."""
 
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self

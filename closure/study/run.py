@@ -120,7 +120,7 @@ class Study:
         if not model.exists():
             say(f"Training the model for {name}")
             started = time.monotonic()
-            train(*runs, out=model, encoder=arm.encoder, seed=self.plan.seed)
+            train(runs, out=model, encoder=arm.encoder, seed=self.plan.seed)
             write_text(model.with_suffix(".json"), json.dumps({"seconds": time.monotonic() - started}))
         return {"model": model}
 

@@ -11,12 +11,12 @@ trials = 2
 generations = 1
 [campaign]
 population = 12
-refine = 0.5
+refine = 0.4
 robustness = []
 [source]
-cases = "AR_1_Ret_360:samples"
+cases = ["AR_1_Ret_360:samples", "AR_3_Ret_360:samples"]
 population = 40
-generations = 25
+generations = 12
 """
 
 
@@ -54,7 +54,7 @@ def test_a_study_pairs_its_trials_and_resumes_under_mpi(cli, tmp_path):
         list(read_journal(tmp_path / f"out/AR_1_Ret_360-samples/{m}-1/journal.jsonl")) for m in ("gep", "cgep")
     )
     assert gep[11]["key"] == cgep[11]["key"] and gep[0]["key"] != cgep[0]["key"]
-    assert cli("status", tmp_path / "out").stdout.count("finished") == 7
+    assert cli("status", tmp_path / "out").stdout.count("finished") == 8
 
 
 def test_a_mistake_in_a_variant_is_found_before_any_work(tmp_path):

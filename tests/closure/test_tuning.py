@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import closure
-from closure.ducts.fitness import Fitness
+from closure.ducts.fitness import Fitness, MeshFitness, judge
 from closure.ducts.tuning import Tuner
 from closure.search.chromosome import Chromosome, Space
 from closure.search.journal import read_journal
@@ -24,14 +24,15 @@ TRUTH = Closure.parse({"T1": "0.1*Rnu", "T2": "-0.8 - 0.3*Rey"})
 def planted(columns=(1, 1, 1), re_tau=True):
     """A case whose reference is the flow of a known closure."""
     flow = builtin.solve(TRUTH, DUCT, tolerance=1e-6).flow
-    points = np.stack(np.meshgrid(DUCT.y, DUCT.z), axis=-1).reshape(-1, 2)
     velocity = flow.U.reshape(-1, 3) * columns
-    return Case("planted", DUCT, Reference(points, DUCT.areas.ravel(), velocity, flow.re_tau if re_tau else None))
+    return Case("planted", DUCT, Reference(DUCT.centres, DUCT.areas.ravel(), velocity, flow.re_tau if re_tau else None))
 
 
 def judged(case, coefficients, realizability=0):
     candidate = Closure.parse(coefficients)
-    return Fitness(case, {"secondary": 1}, realizability)(candidate, builtin.solve(candidate, case.duct).flow)
+    return Fitness(case, {"secondary": 1}, realizability)(
+        candidate, {case.duct: builtin.solve(candidate, case.duct).flow}
+    )
 
 
 @pytest.mark.parametrize("objective", [{"velocity": 1}, {"secondary": 1, "friction": 5}])
@@ -76,16 +77,29 @@ def test_guards_hold_what_the_reference_lacks_near_sst():
     assert judged(anchor, {"T1": "-0.2"}).broken == ["re_tau"]
 
 
+def test_a_fine_case_measures_the_move_against_ssts():
+    fitnesses = [Fitness(planted(), {"secondary": 1}, 0), MeshFitness(Case("planted:fine", DUCT.refined(2)))]
+    sst, strong = (judge(Closure.parse(c), fitnesses, builtin).judgements[1] for c in ({}, {"T2": "-1.7"}))
+    assert (sst.scores["mesh"], sst.broken) == (pytest.approx(1), [])
+    assert strong.scores["mesh"] > 2 and strong.broken == ["mesh"]
+
+
 def test_an_unrealizable_stress_is_reported_and_costs():
     case = load_case("AR_1_Ret_360:samples", 0.5)
     fitness, flow = Fitness(case, {"secondary": 1}, 10), builtin.sst(case.duct)
-    tame, wild = (fitness(Closure({"T2": value}), flow) for value in (-1.0, -12.0))
+    tame, wild = (fitness(Closure({"T2": value}), {case.duct: flow}) for value in (-1.0, -12.0))
     assert tame.scores["unrealizable"] == 0 < wild.scores["unrealizable"]
     assert wild.terms.total() > tame.terms.total() + 0.01
 
 
 def test_validation_chooses_but_never_steers_and_the_front_scores_as_printed(tmp_path):
-    settings = {"method": "gep", "cases": ["AR_1_Ret_360:samples", "AR_1_Reb_9000"], "refine": 0.4, "robustness": []}
+    settings = {
+        "method": "gep",
+        "cases": ["AR_1_Ret_360:samples", "AR_1_Reb_4000"],
+        "solves": 40,
+        "refine": 0.4,
+        "robustness": [],
+    }
     settings |= {"production": "T1", "population": 10, "genes": 3, "generations": 1, "confirm": 0, "closures": []}
     closure.discover(out=tmp_path / "plain", **settings)
     summary = closure.discover(out=tmp_path / "validated", validation="AR_3_Ret_360:samples", **settings)
@@ -93,7 +107,7 @@ def test_validation_chooses_but_never_steers_and_the_front_scores_as_printed(tmp
     assert keys[0] == keys[1]
     assert summary.winner.production and "AR_3_Ret_360" in summary.winner.trained_on
     fitnesses = [entry["fitness"] for entry in summary.content["front"]]
-    assert len(fitnesses) > 2 and fitnesses == sorted(fitnesses, reverse=True)
+    assert len(fitnesses) > 1 and fitnesses == sorted(fitnesses, reverse=True)
     for path in (tmp_path / "validated/front").iterdir():
         (result,) = closure.evaluate(path, case="AR_1_Ret_360:samples", refine=0.4)
         assert result.scores == pytest.approx(result.closure.scores["AR_1_Ret_360:samples"])

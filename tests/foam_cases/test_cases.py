@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from closure_challenge.dataset_utils import evaluation_points
 from closure_challenge.eval import evaluate_individual_case
-from foamlib import FoamFieldFile
 
 from foam_cases import builtin, dns
 from foam_cases.cases import load_case, resolve
@@ -19,14 +18,12 @@ from tensors.errors import InputError
 NAME = dns.file_name("AR_1_Ret_180")
 
 
-@pytest.mark.dns
-@pytest.mark.parametrize("name", ["AR_1_Ret_180", "AR_7_Ret_180"])
+@pytest.mark.parametrize("name", dns.TEST_DUCTS)
 def test_mesh_is_the_benchmarks(name):
-    path = dns.data_dir() / f"data/DUCT/{name}/constant/C"
-    if not path.exists():
-        pytest.skip("`closure data` does not fetch the cell centres")
-    centres = np.array(FoamFieldFile(path).internal_field)[:, 1:] / dns.HEIGHT
-    np.testing.assert_allclose(load_case(name).reference.points, centres, atol=1e-8)
+    """The challenge's points are cell centres of its own meshes."""
+    _, y, z = evaluation_points(name).T / dns.HEIGHT
+    for theirs, ours in ((y, DUCTS[name].y), (z, DUCTS[name].z)):
+        assert np.abs(theirs[:, None] - ours).min(axis=1).max() < 1e-8
 
 
 def test_velocity_is_the_challenges_metric():

@@ -59,7 +59,7 @@ def cpp(tmp_path_factory):
     command = ["g++", "-std=c++17", "-O2", f"-I{MODEL}", "-x", "c++", "-", "-o", program]
     subprocess.run(command, input=DRIVER, text=True, check=True)
     points = "\n".join(f"{x} {y}" for x, y in POINTS)
-    return lambda text: subprocess.check_output([program], input=f"{text}\n{points}", text=True)
+    return lambda text: subprocess.check_output([program], input=f"{text}\n{points}", text=True, timeout=10)
 
 
 def assert_same(cpp, text, expr):
@@ -105,3 +105,10 @@ def test_the_deepest_expression_that_python_accepts(cpp):
 )
 def test_errors_name_the_cause(cpp, text, message):
     assert message in cpp(text)
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from([*"xy01.e+-*/^(), \t\x7f", "min(", "sqrt", "1e308", "nan", "0x1p3", "(" * 600])))
+def test_any_text_gives_numbers_or_an_error(cpp, pieces):
+    words = cpp("".join(pieces)).split()
+    assert "character" in words or np.isfinite(np.array(words, dtype=float).reshape(len(POINTS))).all()
