@@ -1,7 +1,7 @@
 """Symbolic regression beside gplearn, geppy and pyoperon, and its cost as the rows grow. All times are CPU times.
 
     python -m venv peers && peers/bin/pip install gplearn==0.4.3 geppy==0.1.3 pyoperon==0.6.2
-    python benchmarks/tables.py DATA peers/bin/python [accuracy] [protocol] [rows]
+    python benchmarks/tables.py DATA peers/bin/python [accuracy] [shorter] [protocol] [rows]
 
 DATA holds the tables of `recipes/tables-study.toml`.
 """
@@ -58,13 +58,20 @@ def ours(rows, seed, **settings):
 
 
 def accuracy(folder, python):
-    """Medians over the splits. The last tenth of a second or two is left for the final refit."""
+    """Medians over the splits. A quarter of a second is left for the final refit."""
     row("Table", "Program", "Training error", "Held-out error", "Size", "Seconds", "Held-out error at half time")
     for name, rows in tables(folder):
         row(name, "closure", *np.median([ours(rows, seed, seconds=SECONDS - 0.25) for seed in SEEDS], 0))
         for rival in ("pyoperon", "pyoperon, arithmetic", "geppy", "gplearn"):
             seeds = SEEDS if rival.startswith("pyoperon") else SEEDS[:1]
             row("", rival, *np.median([peer(python, rival, rows, seed) for seed in seeds], 0), "")
+
+
+def shorter(folder, _):
+    """The one table where our formula is longer than that of the better pyoperon, with a limit below its size."""
+    rows = dict(tables(folder))["gas_turbine"]
+    results = [ours(rows, seed, seconds=SECONDS - 0.25, max_size=50) for seed in SEEDS]
+    row("gas_turbine", "closure, at most 50 nodes", *np.median(results, 0))
 
 
 def protocol(folder, python):
@@ -94,6 +101,6 @@ def rows(*_):
 if __name__ == "__main__":
     for preset in ("default", "paper"):  # loads the kernels
         SymbolicRegressor(preset=preset, generations=2).fit(np.random.default_rng(0).random((30, 2)), np.arange(30))
-    for part in (accuracy, protocol, rows):
+    for part in (accuracy, shorter, protocol, rows):
         if part.__name__ in sys.argv[3:] or not sys.argv[3:]:
             part(*sys.argv[1:3])

@@ -22,7 +22,7 @@ def operon(x, y, seconds, seed, symbols):
     wall, cpu = time.monotonic(), time.process_time()
     while time.process_time() < cpu + 0.2:
         pass
-    limit = max(round(seconds * (time.monotonic() - wall) / 0.2), 1)
+    limit = math.ceil(seconds * (time.monotonic() - wall) / 0.2)
     while True:
         model = SymbolicRegressor(
             allowed_symbols=f"add,sub,mul,div,constant,variable{symbols}",

@@ -87,4 +87,5 @@ def left_out_error(rows: np.ndarray, weights: np.ndarray) -> float:
     dual = np.linalg.inv(terms @ terms.T + 1e-12 * np.eye(len(terms))) @ terms
     leverage = weights + np.einsum("ki,ki->i", dual, terms)
     residuals = target - (dual @ target) @ terms
-    return float(np.sqrt(weights) @ (np.abs(residuals) / np.maximum(1 - leverage, 1e-3)))
+    misses = np.sqrt(weights) * np.abs(residuals) / np.maximum(1 - leverage, 1e-3)
+    return float(np.where(leverage > 0.999, weights, misses).sum())  # a point with a term of its own is not predicted

@@ -22,6 +22,7 @@ from tensors.karva import Gene, Symbols, decode, encode, expressed
 CACHED = 1 << 22  # values of terms
 REFIT_ROWS = 50_000
 REFIT_STEPS = 20
+REACH = 1000  # the standard deviations that an exponential term may span, well beyond the columns' ranges
 RIVALS = 100
 JOINT = 3  # the nodes that join a term to a sum: + weight *
 FAILED: Record = {"fitness": None}
@@ -59,8 +60,9 @@ class Scaled:
     def __init__(self, data: Data, settings: TableSettings) -> None:
         self.whole, self.data, self.settings = data, data.sample(settings.rows), settings
         self.ranges, self.price = column_ranges(data), settings.parsimony / len(self.data.y)
+        self.far = column_ranges(data, 0.5)
         self.target = standardise(self.data.y[None], self.data.weights)[0][0]
-        self.values: dict[Symbols, np.ndarray | None] = {}  # None for a term that may have a pole
+        self.values: dict[Symbols, np.ndarray | None] = {}  # None for a term that may blow up
         self.shapes: dict[frozenset[Symbols], float] = {}  # the best fitness, whatever the constants
 
     def __call__(self, proposals: Sequence[Proposal]) -> list[Record]:
@@ -74,7 +76,12 @@ class Scaled:
         new = {term: decode(term) for term in dict.fromkeys(terms) if term not in self.values}
         safe = {term: expr for term, expr in new.items() if bounds(expr, self.ranges)}
         rows = Program(self.data.variables).function(list(safe.values()))(self.data.columns)
-        self.values |= dict.fromkeys(new) | dict(zip(safe, standardise(rows, self.data.weights)[0]))
+        scaled, _, deviations = standardise(rows, self.data.weights)
+        self.values |= dict.fromkeys(new)
+        for (term, expr), row, deviation in zip(safe.items(), scaled, deviations.tolist()):
+            reach = bounds(expr, self.far) if "exp" in term or "^" in term else (0, 0)
+            if reach and reach[1] - reach[0] <= REACH * deviation:
+                self.values[term] = row
 
     def _rows(self, terms: Sequence[Symbols]) -> np.ndarray:
         return np.array([*map(self.values.get, terms), self.target])
@@ -141,7 +148,8 @@ class Scaled:
         smaller = [*sorted(pruned, key=repr), *(terms for nodes, terms in rivals.items() if nodes < _size(best))]
         data = self.whole.sample(max(REFIT_ROWS, self.settings.rows))
         winner = fit(best, data, REFIT_STEPS, inner=bool(self.settings.tuning), absolute=True)
-        if not bounds(winner.formula(), self.ranges):
+        self._evaluate(winner.terms)
+        if self._fitness(winner.terms) == math.inf:
             winner = fit(best, data, REFIT_STEPS, inner=False, absolute=True)
         return [
             winner.formula(),

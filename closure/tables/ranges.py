@@ -7,7 +7,6 @@ from closure.tables.data import Data
 from tensors.expression import Expr
 
 Interval = tuple[float, float]
-MARGIN = 0.05  # of a column's range, for rows not yet seen
 _RISING: dict[str, Callable[[float], float]] = {
     "sqr": lambda x: x * x,
     "abs": abs,
@@ -18,11 +17,11 @@ _RISING: dict[str, Callable[[float], float]] = {
 }
 
 
-def column_ranges(data: Data) -> dict[str, Interval]:
-    """Widened, but never across zero."""
+def column_ranges(data: Data, share: float = 0.05) -> dict[str, Interval]:
+    """Widened by a `share` at each end for rows not yet seen, but never across zero."""
     ranges = {}
     for name, low, high in zip(data.variables, data.columns.min(1).tolist(), data.columns.max(1).tolist()):
-        margin = MARGIN * (high - low)
+        margin = share * (high - low)
         ranges[name] = (
             max(low - margin, low / 2 if low >= 0 else -math.inf),
             min(high + margin, high / 2 if high <= 0 else math.inf),

@@ -55,6 +55,14 @@ def test_the_front_trades_size_for_error_and_a_seed_repeats(preset):
     assert np.isfinite(a.predict([[0, 0, 0], [1e300, -1e300, 1e-300], [-5, 1e9, 0]])).all()
 
 
+def test_an_outlier_at_the_edge_is_not_fitted_by_an_exponential():
+    x = np.linspace(0, 100, 30)[:, None]
+    y = x[:, 0] + NOISE[:30] + 50 * (x[:, 0] == 100)
+    assert (
+        abs(SymbolicRegressor(generations=20, functions=["*", "exp"], random_state=0).fit(x, y).predict([[140]])) < 1e4
+    )
+
+
 def test_weights_choose_between_two_laws():
     first = np.arange(200) < 100
     y = np.where(first, 3 * X[:, 0], -X[:, 1])
