@@ -29,7 +29,8 @@ shipped-%: .venv/installed
 best: .venv/installed
 	$(BIN)/closure discover recipes/best-explore.toml --out runs/best-explore
 	$(BIN)/closure discover recipes/best-widen.toml --source runs/best-explore --out runs/best-widen
-	$(BIN)/closure discover recipes/best.toml --source runs/best-widen --out runs/best
+	$(BIN)/closure discover recipes/best-mesh.toml --source runs/best-widen --out runs/best-mesh
+	$(BIN)/closure discover recipes/best.toml --source runs/best-mesh --out runs/best
 	cp runs/best/best.toml tensors/named/best.toml
 
 # Pin whatever .venv holds now.

@@ -1,12 +1,13 @@
 """A campaign's settings: the defaults, under a preset, under a TOML file, under flags."""
 
-from collections.abc import Iterable, Mapping
+import os
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from closure.checked import Chance, Checked, Listed, Names, Weight, listed, one_of
 from closure.ducts.own import anchored_ducts
 from closure.ducts.slots import PRODUCTION, formulas_of, with_factors
 from closure.search.chromosome import Space
@@ -51,60 +52,11 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def one_of(kind: str, known: Iterable[str]) -> AfterValidator:
-    return AfterValidator(lambda name: choose(kind, name, known))
+Tensors = Annotated[tuple[Annotated[str, one_of("tensor", BASIS)], ...], *Listed]
 
 
 def _formula(text: str) -> str:
     return show(parse(text, FEATURES))
-
-
-def _listed(value: Any) -> Any:
-    return (
-        [str(item) if isinstance(item, Path) else item for item in value]
-        if isinstance(value, list | tuple)
-        else [str(value)]
-    )
-
-
-# A list with no repeats, which may be typed as its only member.
-Listed = (
-    BeforeValidator(_listed),
-    AfterValidator(lambda items: tuple(dict.fromkeys(items))),
-    Field(max_length=1000),
-)
-Chance = Annotated[float, Field(ge=0, le=1)]
-Weight = Annotated[float, Field(ge=0, le=1e6)]
-Names = Annotated[tuple[str, ...], *Listed]
-Tensors = Annotated[tuple[Annotated[str, one_of("tensor", BASIS)], ...], *Listed]
-
-
-class Checked(BaseModel):
-    """Frozen settings whose every mistake is one line."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    @classmethod
-    def spelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        """`values` under the proper names of their keys, without those that are not given."""
-        given = {key.replace("-", "_"): value for key, value in values.items() if value is not None}
-        plural = {key + "s" * (key.lower() + "s" in cls.model_fields): value for key, value in given.items()}
-        spelt = {choose("setting", key, cls.model_fields): value for key, value in plural.items()}
-        if len(spelt) < sum(value is not None for value in values.values()):
-            raise InputError("a setting is given twice, in different spellings: keep one")
-        return spelt
-
-    @classmethod
-    def checked(cls, values: Mapping[str, Any]) -> Self:
-        try:
-            return cls.model_validate(cls.spelt(values))
-        except ValidationError as failure:
-            error = failure.errors()[0]
-            if cause := error.get("ctx", {}).get("error"):
-                raise InputError(str(cause)) from None
-            where, given = ".".join(map(str, error["loc"])), f"{error['input']!r:.60}"
-            detail = "is missing" if error["type"] == "missing" else f"is {given}: {error['msg'].lower()}"
-            raise InputError(f"setting {where} {detail}") from None
 
 
 class Settings(Checked):
@@ -116,7 +68,7 @@ class Settings(Checked):
     ducts: dict[str, OwnDuct] = Field(default_factory=dict)
     refine: float = Field(1, gt=0)
     solver: Annotated[str, one_of("solver", SOLVERS)] = "builtin"
-    objective: dict[Annotated[str, one_of("objective", OBJECTIVES)], Weight] = {"secondary": 1.0}
+    objective: dict[Annotated[str, one_of("objective", OBJECTIVES)], Weight] = Field(default={"secondary": 1.0})
     realizability: Weight = 10.0
     parsimony: Weight = 1e-4
 
@@ -253,10 +205,10 @@ def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
 
     def anchor(path: Any) -> str:
         whole = folder / Path(str(path)).expanduser()
-        return str(whole.resolve()) if path and whole.exists() else str(path)
+        return str(whole.resolve()) if path and os.path.exists(whole) else str(path)
 
     paths: dict[str, Any] = {
-        key: list(map(anchor, _listed(values[key]))) for key in ("sources", "closures") if key in values
+        key: list(map(anchor, listed(values[key]))) for key in ("sources", "closures") if key in values
     }
     if "ducts" in values:
         paths["ducts"] = anchored_ducts(values["ducts"], folder)

@@ -7,6 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
+from closure.ducts.slots import without_own_factor
 from closure.folders import digest
 from closure.progress import say
 from closure.search.chromosome import Chromosome
@@ -68,7 +69,7 @@ class Start:
 
     def _read_sources(self) -> Archive:
         paths = list(map(Path, self.settings.sources)) or [SHIPPED / f"{self.settings.preset}.jsonl"]
-        archives = list(map(read_archive, paths))
+        archives = [self._under_our_factors(read_archive(path)) for path in paths]
         for path, archive in zip(paths, archives):
             self._note(f"the source {path}", archive.trained_on)
             if not archive.candidates:
@@ -80,6 +81,14 @@ class Start:
                 )
         self.inputs["sources"] = digest([archive.digest for archive in archives])
         return Archive.merged(archives)
+
+    def _under_our_factors(self, archive: Archive) -> Archive:
+        ours = {without_own_factor(slot): slot for slot in self.space.slots}
+        renamed = [
+            {ours.get(without_own_factor(slot), slot): genes for slot, genes in text.items()}
+            for text in archive.candidates
+        ]
+        return Archive(renamed, archive.trained_on)
 
     def _check_model(self) -> list[str]:
         """The model's slots and symbols that the campaign lacks."""

@@ -10,8 +10,7 @@ from closure.evaluation import score_table
 from closure.progress import table
 from closure.search.journal import Record
 from tensors.closure import Closure
-from tensors.errors import InputError
-from tensors.files import check_version, write_text
+from tensors.files import read_outcome, write_text
 
 VERSION = 1
 _CONFIRMATIONS = {
@@ -37,13 +36,7 @@ class Summary:
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        path = Path(folder) / "summary.json"
-        try:
-            content = json.loads(path.read_text())
-        except (OSError, ValueError):
-            raise InputError(f"{folder} has no finished campaign: run its `closure discover` to the end") from None
-        check_version(path, content.pop("version", None), VERSION)
-        return cls(Path(folder), content)
+        return cls(Path(folder), read_outcome(Path(folder) / "summary.json", VERSION, "discover"))
 
     def _closure(self, entry: Record) -> Closure:
         origin = self.content["origin"] | ({"objection": entry["objection"]} if entry["objection"] else {})

@@ -1,5 +1,6 @@
 """A closure, and the TOML file that stores it."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,9 +40,9 @@ class Closure:
     def load(cls, source: str | Path) -> Self:
         """A named closure (`sst`, `qcr2000`, `best`), a closure file, or the winner in a run folder."""
         path = NAMED.get(source.lower(), Path(source)) if isinstance(source, str) else source
-        if path.is_dir():
+        if os.path.isdir(path):
             path = path / "best.toml"
-        elif not path.exists() and not path.suffix and len(path.parts) == 1:
+        elif not os.path.exists(path) and not path.suffix and len(path.parts) == 1:
             choose("closure", str(source), NAMED)
         content = read_toml(path)
         try:

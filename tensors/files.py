@@ -1,5 +1,6 @@
 """Reading and writing the small files that users keep."""
 
+import json
 import os
 import tomllib
 from collections.abc import Iterator
@@ -27,6 +28,16 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML (text needs quotes): {error}") from None
+
+
+def read_outcome(path: Path, newest: int, command: str) -> dict[str, Any]:
+    """The versioned JSON file that `closure command` writes when it ends."""
+    try:
+        content = dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        raise InputError(f"{path.parent} holds no finished run: run its `closure {command}` to the end") from None
+    check_version(path, content.pop("version", None), newest)
+    return content
 
 
 def check_version(path: Path, version: object, newest: int) -> None:

@@ -1,5 +1,6 @@
 """The `[ducts.NAME]` tables of a campaign file."""
 
+import os
 import re
 from dataclasses import fields
 from pathlib import Path
@@ -27,5 +28,5 @@ def _checked(name: str) -> str:
 def _anchored(given: dict[str, Any], folder: Path) -> dict[str, Any]:
     table = {choose("duct setting", key.replace("-", "_"), KEYS): value for key, value in given.items()}
     paths = {key: (folder / Path(str(table[key])).expanduser()).resolve() for key in FILES if table.get(key)}
-    modified = " ".join(str(path.stat().st_mtime_ns) for path in paths.values() if path.exists())
+    modified = " ".join(str(path.stat().st_mtime_ns) for path in paths.values() if os.path.exists(path))
     return table | {key: str(path) for key, path in paths.items()} | {"modified": modified}

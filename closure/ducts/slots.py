@@ -27,6 +27,10 @@ def with_factors(slot: str, limiter: bool, factors: Mapping[str, str]) -> str:
     return slot + f"*{_FACTORS[name]}" * limiter + (f"*({factors[name]})" if name in factors else "")
 
 
+def without_own_factor(slot: str) -> str:
+    return slot.partition("*(")[0]
+
+
 @cache
 def _factor(text: str) -> Expr:
     return parse(text.replace("Rlim^2", "sqr(Rlim)"), FEATURES)

@@ -5,7 +5,8 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field
 
-from closure.settings import METHODS, Checked, Names, Settings, anchored
+from closure.checked import Checked, Names
+from closure.settings import METHODS, Settings, anchored
 from tensors.errors import InputError, choose
 from tensors.files import read_toml
 

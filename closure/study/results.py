@@ -14,8 +14,7 @@ from closure.progress import table
 from closure.search.driver import Budget
 from closure.search.journal import Record
 from closure.search.tally import Tally
-from tensors.errors import InputError
-from tensors.files import check_version, replacing, write_text
+from tensors.files import read_outcome, replacing, write_text
 
 VERSION = 1
 
@@ -62,13 +61,7 @@ class Results:
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        path = Path(folder) / "results.json"
-        try:
-            content = json.loads(path.read_text())
-        except (OSError, ValueError):
-            raise InputError(f"{folder} has no finished study: run its `closure compare` to the end") from None
-        check_version(path, content.pop("version", None), VERSION)
-        return cls(Path(folder), **content)
+        return cls(Path(folder), **read_outcome(Path(folder) / "results.json", VERSION, "compare"))
 
     @cached_property
     def frame(self) -> pd.DataFrame:

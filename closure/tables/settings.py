@@ -4,8 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
 
+from closure.checked import Chance, Checked, Listed, Names, Weight, one_of
 from closure.search.variation import Rates
-from closure.settings import Chance, Checked, Listed, Names, Weight, one_of
 from closure.smooth.settings import FUNCTIONS, Smoothing
 from tensors.errors import InputError, choose
 from tensors.expression import ARITY

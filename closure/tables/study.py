@@ -8,10 +8,11 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from closure.checked import Checked, Names
 from closure.folders import claimed, digest
 from closure.progress import progress, table
 from closure.search.journal import Appender, Record, read_lines
-from closure.settings import Checked, Names, anchored
+from closure.settings import anchored
 from closure.study.results import Results, interval, rank_test
 from closure.tables.data import Data
 from closure.tables.regression import Rows, load, split

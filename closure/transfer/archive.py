@@ -5,6 +5,7 @@ An archive file is JSON lines: `{"archive": version, "trained_on": [...]}`, then
 
 import json
 import math
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -55,7 +56,7 @@ def stamp(path: Path) -> tuple[int, ...]:
 
 def read_archive(path: Path) -> Archive:
     """An archive file, or the candidates of a run folder that converged and broke no guard."""
-    if not path.exists():
+    if not os.path.exists(path):
         raise InputError(f"there is no source {path}: name the --out folder of a run, or an archive")
     return _read(path.resolve(), stamp(path / "journal.jsonl" if path.is_dir() else path))
 

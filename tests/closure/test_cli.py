@@ -155,3 +155,9 @@ def test_help_and_workers_import_nothing_heavy():
     script = "import sys, closure.cli; assert 'numpy' not in sys.modules\n"
     script += "import closure.campaign; assert 'torch' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("key", ["closures", "sources", "model"])
+def test_a_name_too_long_for_a_file_is_a_mistake(key, tmp_path):
+    with pytest.raises(closure.InputError):
+        closure.discover(out=tmp_path, **{key: "x" * 5000})
