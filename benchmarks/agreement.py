@@ -8,7 +8,7 @@ from common import row, source_campaign
 
 from closure import Closure, evaluate
 
-COUNTS = {"AR_1_Ret_180": 48, "AR_3_Ret_180": 18, "AR_5_Ret_180": 6}
+COUNTS = {"AR_1_Ret_180": 48, "AR_3_Ret_180": 15, "AR_5_Ret_180": 3}
 rng = Random(2027)
 
 
@@ -20,7 +20,7 @@ def near_the_good_ones():
     return Closure.parse({"T1": coefficient(0, 0.15), "T2": coefficient(-1.7, 0.6), "T3": coefficient(0, 0.3)})
 
 
-journals = {preset: source_campaign(preset, seed=1) for preset in ("paper", "default")}
+journals = {preset: source_campaign(preset, seed=1, generations=n) for preset, n in (("paper", 200), ("default", 20))}
 row(
     "Case",
     "Closures",

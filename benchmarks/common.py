@@ -31,7 +31,7 @@ def timed(function, *arguments, repeats=1, **options):
 
 def source_campaign(preset, seed=0, **settings):
     """The journal of a GEP campaign on AR_1_Ret_180, each line with its `closure`."""
-    folder = RUNS / f"{preset}-{seed}"
+    folder = RUNS / f"source-{preset}-{seed}"
     closure.discover(cases="AR_1_Ret_180", method="gep", preset=preset, seed=seed, confirm=0, out=folder, **settings)
     return [line | {"closure": read_candidate(line["candidate"])} for line in read_journal(folder / "journal.jsonl")]
 

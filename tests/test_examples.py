@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import closure
@@ -16,12 +17,21 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["campaigns.md", pytest.param("openfoam.md", marks=pytest.mark.openfoam)])
-def test_python_in_the_docs(page, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("page", "printed", "written"),
+    [
+        ("campaigns.md", "converged", "runs/quick/best.toml"),
+        ("reports.md", "", "flow.png"),
+        ("regression.md", "", "run"),
+        pytest.param("openfoam.md", "converged", ".", marks=pytest.mark.openfoam),
+    ],
+)
+def test_python_in_the_docs(page, printed, written, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    table = np.random.default_rng(0).uniform(1, 2, (50, 2))
     for code in blocks(ROOT / "docs" / page, "python"):
-        exec(code, {})
-    assert "converged" in capsys.readouterr().out
+        exec(code, {"X": table, "y": table.prod(axis=1)})
+    assert printed in capsys.readouterr().out and (tmp_path / written).exists()
 
 
 @pytest.mark.dns

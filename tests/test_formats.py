@@ -3,11 +3,14 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import closure
 from closure.search.journal import read_journal
 from closure.study.results import Results
+from closure.tables import experience
+from closure.tables.formula import Formula
 
 SAMPLES = Path(__file__).parent / "data/formats/1"
 
@@ -37,3 +40,10 @@ def test_a_model_and_an_archive_start_a_campaign(tmp_path, start):
 def test_a_study_opens():
     assert [line[1] for line in Results.load(SAMPLES / "study").statistics()[1:]] == ["gep"]
     assert len(closure.status(SAMPLES / "study")) == 1
+
+
+def test_a_table_run_predicts_and_seeds_a_search():
+    rows = np.array([[1.5, 1.2], [1.1, 1.9], [1.8, 1.4]])
+    np.testing.assert_allclose(Formula.load(SAMPLES / "table").predict(rows), rows.prod(axis=1), rtol=1e-6)
+    (stored,) = experience.load(SAMPLES / "table/experience.json")
+    assert stored.candidates

@@ -143,7 +143,7 @@ class Study:
 
     def search(self, label: str, campaigns: Sequence[Campaign]) -> list[Tally]:
         """Each campaign has a thread, and enough of them run at once to keep the workers busy."""
-        solves = [0] * len(campaigns)
+        solves, budgets = [0] * len(campaigns), [campaign.settings.budget().total for campaign in campaigns]
 
         def one(i: int) -> Tally:
             with campaigns[i].open():
@@ -153,13 +153,13 @@ class Study:
         threads = ThreadPoolExecutor(2 + self.workers // 2)
         try:
             futures = [threads.submit(one, i) for i in range(len(campaigns))]
-            with progress(label, sum(campaign.settings.budget().total for campaign in campaigns)) as update:
+            with progress(label, sum(budgets)) as update:
                 while True:
                     done, left = wait(futures, 0.5, FIRST_EXCEPTION)
                     tallies = [future.result() for future in futures if future in done]
                     if not left:
                         return tallies
-                    update(sum(solves), f"{len(done)} of {len(futures)} runs")
+                    update(sum(map(min, solves, budgets)), f"{len(done)} of {len(futures)} runs")
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
