@@ -122,4 +122,4 @@ def test_a_seed_closure_keeps_its_function(tmp_path, text):
 )
 def test_a_seed_closure_that_does_not_fit_names_the_setting(tmp_path, anisotropy, remedy):
     with pytest.raises(InputError, match=remedy):
-        seeded(tmp_path, anisotropy)
+        seeded(tmp_path, anisotropy, functions=["+", "-", "*"])

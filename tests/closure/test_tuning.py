@@ -79,7 +79,7 @@ def test_guards_hold_what_the_reference_lacks_near_sst():
 
 def test_a_fine_case_measures_the_move_against_ssts():
     fitnesses = [Fitness(planted(), {"secondary": 1}, 0), MeshFitness(Case("planted:fine", DUCT.refined(2)))]
-    sst, strong = (judge(Closure.parse(c), fitnesses, builtin).judgements[1] for c in ({}, {"T2": "-1.7"}))
+    sst, strong = (judge(Closure.parse(c), fitnesses, builtin).judgements[1] for c in ({}, {"T2": "-2.3"}))
     assert (sst.scores["mesh"], sst.broken) == (pytest.approx(1), [])
     assert strong.scores["mesh"] > 2 and strong.broken == ["mesh"]
 
@@ -96,18 +96,18 @@ def test_validation_chooses_but_never_steers_and_the_front_scores_as_printed(tmp
     settings = {
         "method": "gep",
         "cases": ["AR_1_Ret_360:samples", "AR_1_Reb_4000"],
-        "solves": 40,
+        "solves": 100,
         "refine": 0.4,
         "robustness": [],
     }
-    settings |= {"production": "T1", "population": 10, "genes": 3, "generations": 1, "confirm": 0, "closures": []}
+    settings |= {"production": "T1", "population": 10, "genes": 3, "generations": 1, "confirm": 0, "in_flight": 2}
     closure.discover(out=tmp_path / "plain", **settings)
     summary = closure.discover(out=tmp_path / "validated", validation="AR_3_Ret_360:samples", **settings)
     keys = [[line["candidate"] for line in read_journal(path)] for path in tmp_path.glob("*/journal.jsonl")]
     assert keys[0] == keys[1]
     assert summary.winner.production and "AR_3_Ret_360" in summary.winner.trained_on
     fitnesses = [entry["fitness"] for entry in summary.content["front"]]
-    assert len(fitnesses) > 1 and fitnesses == sorted(fitnesses, reverse=True)
+    assert len(fitnesses) > 2 and fitnesses == sorted(fitnesses, reverse=True)
     for path in (tmp_path / "validated/front").iterdir():
         (result,) = closure.evaluate(path, case="AR_1_Ret_360:samples", refine=0.4)
         assert result.scores == pytest.approx(result.closure.scores["AR_1_Ret_360:samples"])

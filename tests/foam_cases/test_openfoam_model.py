@@ -47,7 +47,7 @@ def run(closure, iterations):
     scalars = {name: written[name] for name in ("k", "omega", "nut")}
     scalars |= {"d": DUCT.wall_distance.ravel(), "nu": DUCT.nu}
     features = {name: invariant(s, w) for name, invariant in INVARIANTS.items()}
-    features |= {name: evaluate(expr, scalars) for name, expr in RATIOS.items()}
+    features |= {name: evaluate(expr, scalars | features) for name, expr in RATIOS.items()}
     return flow, written, features, S, s, w
 
 
