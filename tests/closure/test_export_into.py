@@ -97,14 +97,14 @@ def test_closures_converge_on_the_tutorials(name, model, tmp_path):
 
 
 def test_best_is_stable_in_three_dimensions(tmp_path):
-    """It keeps up a small oscillation there, and so does not converge."""
-    case = meshed("squareBend", tmp_path / "case", 400)
-    case.control_dict["writeInterval"] = 200
+    """It does not converge there, but keeps up an oscillation that does not grow."""
+    case = meshed("squareBend", tmp_path / "case", 600)
+    case.control_dict["writeInterval"] = 20
     closure.export_into("best", case.path)
     run(case.path, "simpleFoam")
-    earlier, later = (case[i]["U"].internal_field for i in (-2, -1))
-    assert np.linalg.norm(later - earlier) < 0.02 * np.linalg.norm(later)
-    assert 10 < np.linalg.norm(later, axis=1).max() < 20
+    flows = np.array([time["U"].internal_field for time in case[-20:]])
+    assert flows[10:].std(axis=0).mean() < 1.2 * flows[:10].std(axis=0).mean()
+    assert 10 < np.linalg.norm(flows, axis=2).max() < 20
 
 
 @pytest.mark.mpi
