@@ -1,7 +1,7 @@
 """Parallel efficiency, the coordinator's ceiling, and resuming a long journal.
 
-With `mpiexec -n 65 python benchmarks/cluster.py` it measures how busy 64 ranks are instead. There, and for the
-ceiling, the solves are stand-ins that sleep or return at once; the searcher, driver and journal are the real ones.
+With `mpiexec -n 65 python benchmarks/cluster.py [IN FLIGHT FOR EACH RANK]` it measures how busy 64 ranks are.
+There, and for the ceiling, the solves are stand-ins that sleep or return at once; the rest is real.
 """
 
 import resource
@@ -68,7 +68,8 @@ elif (ranks := launch()[1] - 1) > 0:
         if executor:
             print(f"Under MPI: {3000 / campaign(executor, one, 3000, PER_RANK * ranks)[0]:.0f} candidates a second")
             if ranks > 8:
-                wall, busy = campaign(executor, two, 150 * ranks, PER_RANK * ranks, median=0.25)
+                depth = int(sys.argv[1]) if sys.argv[1:] else PER_RANK
+                wall, busy = campaign(executor, two, (118 + 4 * depth) * ranks, depth * ranks, median=0.25)
                 print(f"{ranks} ranks were {busy / wall / ranks:.1%} busy over {wall:.0f} s, start and end included")
 else:
     for name, options in {

@@ -32,6 +32,8 @@ with tempfile.TemporaryDirectory() as folder:
         np.savetxt(f"{folder}/{name}.csv", table, "%.5f", ",", header="a,b,c,d,y", comments="")
     for command in COMMANDS.strip().splitlines():
         started, quiet = time.perf_counter(), subprocess.DEVNULL
-        job = subprocess.Popen([sys.executable, "-m", "closure", *shlex.split(command)], cwd=folder, stdout=quiet, stderr=quiet)
+        job = subprocess.Popen(
+            [sys.executable, "-m", "closure", *shlex.split(command)], cwd=folder, stdout=quiet, stderr=quiet
+        )
         _, status, usage = os.wait4(job.pid, 0)
         row(f"`closure {command}`", time.perf_counter() - started if status == 0 else "failed", usage.ru_maxrss // 1000)

@@ -2,7 +2,7 @@
 
     python benchmarks/fuzz.py [SECONDS FOR EACH PARSER]
 
-The C++ expression parser is fuzzed against the Python one in tests/foam_cases.
+The C++ expression parser is fuzzed in tests/foam_cases.
 """
 
 import resource

@@ -11,7 +11,7 @@ from closure.stopping import RESUMABLE, seconds
 from tensors.errors import InputError
 from tensors.files import read_toml
 
-PER_RANK = 8  # candidates in flight, so that a slow solve holds up no other rank
+PER_RANK = 8  # candidates in flight, a compromise between busy ranks and breeding from fresh results
 _SCRIPT = """\
 #!/bin/bash -l
 {directives}
