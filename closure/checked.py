@@ -29,6 +29,7 @@ Listed = (
 )
 Chance = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,60}$")]  # fit for a folder
 Names = Annotated[tuple[str, ...], *Listed]
 
 

@@ -10,7 +10,6 @@ from foam_cases.flow import Flow
 from tensors.jit import kernel
 
 Scores = dict[str, float]
-SCORES = ("secondary", "velocity", "alignment", "re_tau")
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,8 +64,7 @@ def objection(problem: DuctProblem, entry: Record) -> str:
     """Why an entry cannot win, short of asking simpleFoam."""
     if "validation" in entry and not _fit(entry["validation"]):
         return f"{_fault(entry['validation'])} in validation"
-    failure = problem.frailty(read_candidate(entry["candidate"]))[0]
-    return f"{failure['status']} on {failure['log'].partition(':')[0]}" if failure else ""
+    return problem.frailty(read_candidate(entry["candidate"]))[0]
 
 
 def scored(problem: DuctProblem, entry: Record, solver: str | None = None) -> Record:

@@ -77,13 +77,13 @@ class DuctProblem:
     def score(self, closure: Closure, cases: Sequence[str], solver: str) -> Record:
         return result(judge(closure, [self.fitness(case) for case in cases], solver_named(solver)), cases)
 
-    def frailty(self, closure: Closure) -> tuple[Record | None, int]:
-        """The failure on the first `robustness` duct where there is one, and the number of solves."""
+    def frailty(self, closure: Closure) -> tuple[str, int]:
+        """How it fails on the first `robustness` duct where it does, if any, and the number of solves."""
         names = self.settings.robustness
         for solves, name in enumerate(names, 1):
-            if not (solution := builtin.solve(closure, self.settings.duct(name))).flow:
-                return result(Trial([solution], []), [name]), solves
-        return None, len(names)
+            if (status := builtin.solve(closure, self.settings.duct(name)).status) != "converged":
+                return f"{status} on {name}", solves
+        return "", len(names)
 
     def __call__(self, proposal: Proposal) -> tuple[Chromosome, Record]:
         chromosome, record = self._solved(proposal)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field
 
-from closure.checked import Checked, Names
+from closure.checked import Checked, Name, Names
 from closure.settings import METHODS, Settings, anchored
 from tensors.errors import InputError, choose
 from tensors.files import read_toml
@@ -36,7 +36,7 @@ class Plan(Checked):
     seed: int = Field(0, ge=0)
     campaign: Table = Field(default_factory=dict)
     source: Table = Field(default_factory=dict)
-    variants: dict[Annotated[str, Field(pattern=r"^\w[\w.-]{0,60}$")], Table] = Field(default_factory=dict)
+    variants: dict[Name, Table] = Field(default_factory=dict)
 
     @classmethod
     def resolve(cls, file: str | Path | None, shared: Table, **flags: Any) -> Self:

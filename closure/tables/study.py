@@ -3,12 +3,12 @@
 from concurrent.futures import Executor
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from closure.checked import Checked, Names
+from closure.checked import Checked, Name, Names
 from closure.folders import claimed, digest
 from closure.progress import progress, table
 from closure.search.journal import Appender, Record, read_lines
@@ -22,8 +22,6 @@ from closure.tables.units import dimensions
 from tensors.errors import InputError, choose
 from tensors.expression import Expr, show
 from tensors.files import read_toml
-
-Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,60}$")]
 
 
 class Case(Checked):
