@@ -3,7 +3,8 @@
 The inverse of each eliminated block is stored, so a solve is two dense products per block, with no chain of
 dependent scalar steps. That is bound by memory, so the entries are 16-bit integers, which is enough for a
 preconditioner. Their rounding also breaks a square duct's symmetry, so a state that is stable only while
-symmetric does not converge. Time and memory grow in step with nz.
+symmetric does not converge. On a large mesh the blocks change slowly from line to line, so neighbours share
+one inverse, which the cache then holds.
 """
 
 from collections import defaultdict
@@ -20,6 +21,8 @@ from tensors.jit import kernel
 
 Field = np.ndarray
 STENCIL = ((0, 0), (0, -1), (0, 1), (-1, 0), (1, 0))  # steps along z and y
+CACHED = 2 << 20  # bytes of inverses that are quick enough without sharing
+SHARING = {7: 0.3, 3: 0.5}  # lines to an inverse, and the share of an error that a solve may then leave
 
 
 class Band(NamedTuple):
@@ -30,11 +33,21 @@ class Band(NamedTuple):
 
 
 class Inverses(NamedTuple):
-    """Entry (i, j) of block b's inverse is row_scales[b, i] * columns[b, j, i] * column_scales[b, j]."""
+    """Entry (i, j) of block b's inverse is row_scales[b, i] * columns[homes[b], j, i] * column_scales[b, j]."""
 
     columns: np.ndarray
+    homes: np.ndarray
     row_scales: np.ndarray
     column_scales: np.ndarray
+
+    def shared(self, count: int, conductance: Field) -> "Inverses":
+        """Each `count` lines use their middle one's inverse, scaled for their own `conductance` to the next line."""
+        lines, homes = self.homes, self.homes.copy()
+        inner = slice(2 * count, -2 * count)  # the lines near a boundary differ too much
+        homes[inner] = lines[inner] // count * count + count // 2
+        scales = np.ones_like(self.row_scales)
+        scales[inner] = np.sqrt(conductance[homes[inner]] / conductance[inner])
+        return Inverses(self.columns, homes, self.row_scales[homes] * scales, self.column_scales[homes] * scales)
 
 
 @lru_cache(16)
@@ -75,10 +88,26 @@ class Factors:
             return Band(np.array(offsets), np.array([diagonals[dj, o].reshape(nz, block) for o in offsets]))
 
         columns = aligned((nz, -(-block // 8) * 8, -(-block // 16) * 16), np.int16)
-        self.inverses = Inverses(columns, *np.zeros((2, nz, block), np.float32))
+        self.inverses = Inverses(columns, np.arange(nz), *np.zeros((2, nz, block), np.float32))
         before, after = band(-1), band(1)
         _eliminate(before, band(0), after, self.inverses)
         self.before, self.after = (Band(b.offsets, b.entries.astype(np.float32)) for b in (before, after))
+        if columns.nbytes > CACHED:
+            self._share(operator, diagonals[1, 0].reshape(nz, block), (components, size))
+
+    def _share(self, operator: Callable[[Field], Field], conductance: Field, shape: tuple[int, int]) -> None:
+        """Share the inverses as widely as a power iteration on the error shows to be harmless."""
+        exact, start, removed = self.inverses, np.zeros(shape), np.zeros(shape)
+        self.solve(np.random.default_rng(0).normal(size=shape), start)
+        for count, tolerated in SHARING.items():
+            self.inverses, error, sizes = exact.shared(count, conductance), start.copy(), []
+            for _ in range(6):
+                self.solve(operator(error.copy()).reshape(shape), removed)
+                error -= removed
+                sizes.append(np.abs(error).max())
+            if sizes[-1] < tolerated**3 * sizes[-4]:
+                return
+        self.inverses = exact
 
     def solve(self, residual: Field, out: Field) -> None:
         _solve(self.inverses, self.before, self.after, self.row, self.nx, residual, out)
@@ -147,7 +176,7 @@ def _add_product(inverses: Inverses, b: int, x: Field, sums: Field, out: Field) 
         x[j] *= inverses.column_scales[b, j]
     sums.fill(0)
     for first in range(0, len(x), 8):
-        c = inverses.columns[b, first : first + 8]
+        c = inverses.columns[inverses.homes[b], first : first + 8]
         x0, x1, x2, x3 = x[u(first)], x[u(first + 1)], x[u(first + 2)], x[u(first + 3)]
         x4, x5, x6, x7 = x[u(first + 4)], x[u(first + 5)], x[u(first + 6)], x[u(first + 7)]
         for i in range(len(sums)):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from foam_cases import builtin
+from foam_cases.builtin import blocks, solver
 from foam_cases.cases import load_case
 from foam_cases.duct import DUCTS, Duct
 from foam_cases.stress import normalised_stress, realizability
@@ -72,6 +73,15 @@ def test_converged_fields_have_settled():
     usual, tight = (builtin.solve(MIXED, SQUARE, **options).flow.U for options in ({}, {"tolerance": 1e-6}))
     assert np.abs(usual - tight).max() < 3e-4
     assert np.linalg.norm((usual - tight)[..., 1:]) < 2e-3 * np.linalg.norm(tight[..., 1:])
+
+
+def test_sharing_inverses_leaves_the_flow_unchanged(monkeypatch):
+    duct = DUCTS["AR_5_Ret_180"]
+    shared = builtin.solve(MIXED, duct, tolerance=1e-6).flow.U
+    assert len(set(solver.prepare(duct).inverse.in_plane[0].inverses.homes)) < duct.nz / 2
+    monkeypatch.setattr(blocks, "CACHED", np.inf)
+    monkeypatch.setattr(solver, "prepare", solver.Solver)
+    np.testing.assert_allclose(builtin.solve(MIXED, duct, tolerance=1e-6).flow.U, shared, atol=1e-6)
 
 
 def test_nearby_flows_give_the_difference_between_full_solves():
