@@ -18,7 +18,7 @@ import common  # noqa: F401
 
 from closure import parallel
 from closure.launcher import launch
-from closure.search.driver import Budget, drive
+from closure.search.driver import Budget, described, drive
 from closure.search.gep import Gep
 from closure.search.tally import Tally
 from closure.settings import Settings
@@ -30,7 +30,8 @@ def stand_in(median, proposal):
     rng = Random(proposal.key)
     time.sleep(median * rng.lognormvariate(0, 1))
     scores = {"case": {name: rng.random() for name in ("secondary", "velocity", "alignment", "re_tau", "unrealizable")}}
-    return proposal.chromosome, {"status": "converged", "fitness": rng.random(), "scores": scores, "solves": 1}
+    result = {"status": "converged", "fitness": rng.random(), "scores": scores, "solves": 1}
+    return proposal.chromosome, described(proposal.chromosome.formulas()) | result
 
 
 def campaign(executor, folder, candidates, in_flight, median=0.0):

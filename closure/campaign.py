@@ -1,7 +1,6 @@
 """A campaign: search, choose a winner, and keep it all in one folder."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import Any
 from closure import parallel
 from closure.ducts.finalists import choose_winner
 from closure.ducts.problem import DuctProblem
-from closure.folders import claimed, digest
+from closure.folders import claimed, digest, safe_name
 from closure.progress import progress, say
 from closure.search.driver import Searcher, drive
 from closure.search.gep import Gep
@@ -67,8 +66,7 @@ class Campaign:
         self.document = settings.model_dump(mode="json", exclude_none=True) | {"inputs": inputs}
         if folder is None:
             fixed = {key: value for key, value in self.document.items() if key not in FREE}
-            name = re.sub(r"[^\w.]+", "-", settings.cases[0])
-            folder = Path("runs") / f"{name}-{settings.method}-{digest(fixed)[:6]}"
+            folder = Path("runs") / f"{safe_name(settings.cases[0])}-{settings.method}-{digest(fixed)[:6]}"
         self.folder = Path(folder)
 
     @contextmanager

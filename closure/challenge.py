@@ -25,7 +25,7 @@ def enter_challenge(
     closure: Closure | str | Path, *, solver: str = "builtin", out: str | Path | None = None
 ) -> dict[str, float | None]:
     """The score on each test duct, or None where the solve fails. `out` gets a CSV of predictions for each."""
-    closure = closure if isinstance(closure, Closure) else Closure.load(closure)
+    closure = Closure.load(closure)
     seen = {duct_of(case.lower()) for case in closure.trained_on}
     if tested := [duct for duct in dns.TEST_DUCTS if duct.lower() in seen]:
         raise InputError(

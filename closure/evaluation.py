@@ -1,6 +1,5 @@
 """Given closures, solved and scored on one case."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from closure import parallel
+from closure.folders import safe_name
 from closure.progress import progress, table
 from foam_cases.cases import Case, load_case
 from foam_cases.duct import Duct
@@ -60,7 +60,7 @@ class Evaluation:
     @property
     def label(self) -> str:
         """A short name, fit for a file."""
-        return re.sub(r"[^\w.]+", "-", Path(self.name).resolve().name.removesuffix(".toml"))[:40]
+        return safe_name(Path(self.name).resolve().name.removesuffix(".toml"))[:40]
 
     def _converged(self) -> Flow:
         if not self.flow:
@@ -96,7 +96,7 @@ def evaluations(
     with parallel.workers(workers) as executor:
         if executor is None:
             return
-        loaded = [item if isinstance(item, Closure) else Closure.load(item) for item in closures]
+        loaded = list(map(Closure.load, closures))
         case = _load(case, refine, ducts) if isinstance(case, str) else case
         solver_named(solver).prepare(case.duct)
         solutions = (executor.map if len(loaded) > 1 else map)(partial(_solve, solver, case.duct), loaded)

@@ -15,7 +15,7 @@ def export_case(closure: Closure | str | Path, case: str | Case, out: str | Path
     Writing it needs no OpenFOAM, and running it needs no Python.
     """
     out = Path(out).expanduser()
-    write_case(out, _loaded(closure), load_case(case, refine) if isinstance(case, str) else case)
+    write_case(out, Closure.load(closure), load_case(case, refine) if isinstance(case, str) else case)
     return out
 
 
@@ -25,13 +25,9 @@ def export_into(closure: Closure | str | Path, foam_case: str | Path, *, build: 
     The first change to a file keeps the original beside it, as NAME.beforeClosure. The library is built if `build`
     is set and OpenFOAM is found; otherwise the case's closureSST/Allbuild does that. A refusal writes nothing.
     """
-    return add_closure(Path(foam_case).expanduser(), _loaded(closure), build=build)
+    return add_closure(Path(foam_case).expanduser(), Closure.load(closure), build=build)
 
 
 def export_formula(closure: Closure | str | Path, format: str) -> str:
     """The simplified coefficients and their conventions, in `latex`, `python`, `c` or `fortran`."""
-    return formula(_loaded(closure), format)
-
-
-def _loaded(closure: Closure | str | Path) -> Closure:
-    return closure if isinstance(closure, Closure) else Closure.load(closure)
+    return formula(Closure.load(closure), format)

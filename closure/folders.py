@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,17 @@ def digest(content: Any) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
+def safe_name(text: str) -> str:
+    """Fit for a file or folder."""
+    return re.sub(r"[^\w.]+", "-", text)
+
+
+def check_vacant(file: Path) -> None:
+    """Refuse a folder that holds anything, unless `file` marks it as one of ours."""
+    if file.parent.is_file() or (not file.exists() and any(file.parent.glob("[!.]*"))):
+        raise InputError(f"{file.parent} already holds something else: choose a new or empty --out")
+
+
 def stored(file: Path) -> dict[str, Any]:
     """The settings that a folder was claimed with."""
     if not file.is_file():
@@ -38,8 +50,7 @@ def stored(file: Path) -> dict[str, Any]:
 def claimed(file: Path, document: Mapping[str, Any], free: Iterable[str]) -> Iterator[None]:
     """Own the folder of `file`, which records `document`. On resuming, only the `free` keys may differ."""
     folder = file.parent
-    if folder.is_file() or (not file.exists() and any(folder.glob("[!.]*"))):
-        raise InputError(f"{folder} already holds something else: choose a new or empty --out")
+    check_vacant(file)
     folder.mkdir(parents=True, exist_ok=True)
     with _locked(folder):
         if file.exists():

@@ -14,8 +14,9 @@ from closure.search.chromosome import Space
 from closure.search.driver import Budget
 from closure.search.variation import Rates
 from closure.smooth.settings import FUNCTIONS, DuctSmoothing
-from foam_cases.cases import Case, load_case, resolve
-from foam_cases.duct import Duct
+from closure.transfer.methods import METHODS
+from foam_cases.cases import Case, duct_of, load_case, resolve
+from foam_cases.duct import DUCTS, Duct
 from foam_cases.own import OwnDuct
 from foam_cases.solvers import SOLVERS
 from tensors.basis import BASIS
@@ -26,7 +27,6 @@ from tensors.features import FEATURES
 from tensors.files import read_toml
 from tensors.karva import encode
 
-METHODS = ("gep", "cgep", "igep", "smooth")
 OBJECTIVES = ("secondary", "velocity", "friction")
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -166,6 +166,12 @@ class Settings(Checked):
     def duct(self, name: str) -> Duct:
         """Unrefined, and without reading its data."""
         return resolve(name, self.ducts)[1]
+
+    def seen(self, *cases: str) -> set[str]:
+        """What these cases count as in `trained_on`. Own data on a built-in duct counts as that duct too."""
+        names = set(map(duct_of, cases))
+        measured = [own.duct for name, own in self.ducts.items() if name in names and own.data]
+        return names | {name for name, duct in DUCTS.items() if duct in measured}
 
     def space(self) -> Space:
         slots = (*self.tensors, *(PRODUCTION + name for name in self.production))

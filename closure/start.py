@@ -2,17 +2,17 @@
 
 import threading
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING
 
 from closure.ducts.slots import without_own_factor
 from closure.folders import digest
 from closure.progress import say
 from closure.search.chromosome import Chromosome
 from closure.settings import Settings
-from closure.transfer.archive import Archive, read_archive, stamp
+from closure.transfer.archive import Archive, read_archive
+from closure.transfer.methods import SHIPPED, check_inputs
+from closure.transfer.models import load_model
 from closure.transfer.seeds import split
 from closure.transfer.training import cloud
 from foam_cases.cases import duct_of
@@ -22,10 +22,6 @@ from tensors.closure import Closure
 from tensors.errors import InputError
 from tensors.features import FEATURES
 
-if TYPE_CHECKING:
-    from lm.model import Model
-
-SHIPPED = Path(__file__).parent / "shipped"
 _lock = threading.Lock()  # so that the threads of a study read each file once, and take turns with torch
 
 
@@ -38,10 +34,8 @@ class Start:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.space = settings, settings.space()
         self.inputs: dict[str, str] = {}
-        self.trained_on = sorted({duct_of(case) for case in (*settings.cases, *settings.validation)})
-        for flag, given, method in (("--source", settings.sources, "cgep"), ("--model", settings.model, "igep")):
-            if given and settings.method != method:
-                raise InputError(f"{flag} is for --method {method}, not {settings.method}: change or drop one of them")
+        self.trained_on = sorted(settings.seen(*settings.cases, *settings.validation))
+        check_inputs(settings.method, settings.sources, settings.model)
         self._seeds = self._read_closures()
         with _lock:
             if settings.method == "cgep":
@@ -53,8 +47,8 @@ class Start:
     def _note(self, origin: str, trained_on: Iterable[str]) -> None:
         seen = set(map(duct_of, trained_on))
         for case in self.settings.validation:
-            if duct_of(case) in seen:
-                raise InputError(f"{origin} has seen {duct_of(case)}, which cannot validate it: choose another case")
+            if both := self.settings.seen(case) & seen:
+                raise InputError(f"{origin} has seen {min(both)}, which cannot validate it: choose another case")
         self.trained_on = sorted(seen.union(self.trained_on))
 
     def _read_closures(self) -> list[Genes]:
@@ -142,16 +136,9 @@ class Start:
     def _samples(self) -> Iterable[Genes]:
         from lm.sampling import Sampling, samples
 
-        settings, model = self.settings, load_model(self._model, stamp(self._model))
+        settings, model = self.settings, load_model(self._model)
         if self._lacking:
             say(f"The model also knows {', '.join(self._lacking)}; its samples will be worse without them")
         points = cloud(settings, model.card.columns)
         sampling = Sampling(settings.temperature, settings.top_k, settings.top_p)
         yield from samples(model, points, self.space, sampling, settings.seed)
-
-
-@lru_cache(8)
-def load_model(path: Path, _: tuple[int, ...]) -> "Model":
-    from lm.model import Model
-
-    return Model.load(path)

@@ -10,7 +10,7 @@ from closure.evaluation import score_table
 from closure.progress import table
 from closure.search.journal import Record
 from tensors.closure import Closure
-from tensors.files import read_outcome, write_text
+from tensors.files import stored_json, write_text
 
 VERSION = 1
 _CONFIRMATIONS = {
@@ -36,7 +36,9 @@ class Summary:
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        return cls(Path(folder), read_outcome(Path(folder) / "summary.json", VERSION, "discover"))
+        complaint = f"{folder} holds no finished run: run its `closure discover` to the end"
+        with stored_json(Path(folder) / "summary.json", VERSION, complaint) as content:
+            return cls(Path(folder), content)
 
     def _closure(self, entry: Record) -> Closure:
         origin = self.content["origin"] | ({"objection": entry["objection"]} if entry["objection"] else {})

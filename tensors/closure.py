@@ -37,8 +37,10 @@ class Closure:
         return cls(_coefficients("anisotropy", anisotropy), _coefficients("production", production), **records)
 
     @classmethod
-    def load(cls, source: str | Path) -> Self:
-        """A named closure (`sst`, `qcr2000`, `best`), a closure file, or the winner in a run folder."""
+    def load(cls, source: "Self | str | Path") -> Self:
+        """From a name (`sst`, `qcr2000`, `best`), a closure file, a run folder with a winner, or a closure itself."""
+        if isinstance(source, Closure):
+            return source
         path = NAMED.get(source.lower(), Path(source)) if isinstance(source, str) else source
         if os.path.isdir(path):
             path = path / "best.toml"

@@ -30,14 +30,17 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML (text needs quotes): {error}") from None
 
 
-def read_outcome(path: Path, newest: int, command: str) -> dict[str, Any]:
-    """The versioned JSON file that `closure command` writes when it ends."""
+@contextmanager
+def stored_json(path: Path, newest: int, complaint: str) -> Iterator[dict[str, Any]]:
+    """A versioned JSON file's content. Whatever is amiss, in reading it or in taking it apart, is the `complaint`."""
     try:
         content = dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        raise InputError(f"{path.parent} holds no finished run: run its `closure {command}` to the end") from None
-    check_version(path, content.pop("version", None), newest)
-    return content
+        check_version(path, content.pop("version"), newest)
+        yield content
+    except InputError:
+        raise
+    except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise InputError(complaint) from None
 
 
 def check_version(path: Path, version: object, newest: int) -> None:

@@ -1,6 +1,7 @@
 """Commands that prepare a machine."""
 
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 from typer import Argument, Option, Typer
@@ -16,7 +17,7 @@ def data(
     case: Annotated[list[str] | None, Option(help="Only this duct; repeat for several.")] = None,
 ) -> None:
     """Fill a folder with the DNS, for use as CLOSURE_DATA where there is no internet."""
-    print(f"export CLOSURE_DATA={closure.fetch_data(folder, case)}")
+    print(f"export CLOSURE_DATA={quote(str(closure.fetch_data(folder, case)))}")
 
 
 @app.command()

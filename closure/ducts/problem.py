@@ -89,17 +89,18 @@ class DuctProblem:
         chromosome, record = self._solved(proposal)
         if proposal.sample:  # only a crisp formula may win, or be transferred
             record |= {"sample": proposal.sample, "broken": [*record.get("broken", []), "crisp"]}
-        return chromosome, record | described(formulas_of(closure_of(chromosome.formulas())))
+        return chromosome, described(formulas_of(closure_of(chromosome.formulas()))) | record
 
     def _solved(self, proposal: Proposal) -> tuple[Chromosome, Record]:
-        settings, chromosome, solves = self.settings, proposal.chromosome, 0
+        settings, chromosome = self.settings, proposal.chromosome
+        tuned: Record = {}
         if proposal.tune and settings.tuning:
-            chromosome, record = self.tuned(chromosome, proposal.parent)
+            chromosome, tuned = self.tuned(chromosome, proposal.parent)
             if settings.solver == "builtin":  # the tuner's solve of these very constants started from SST
-                return chromosome, record
-            solves = record["solves"]
+                return chromosome, tuned
         record = self.score(closure_of(chromosome.formulas()), settings.cases, settings.solver)
-        return chromosome, record | {"solves": record["solves"] + solves}
+        record["solves"] += tuned.get("solves", 0)
+        return chromosome, record | {key: tuned[key] for key in ("handicap",) if key in tuned}
 
     def tuned(self, chromosome: Chromosome, parent: Parent | None) -> tuple[Chromosome, Record]:
         """Tuning drifts towards closures that hold on their own cases only.

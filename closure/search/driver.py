@@ -47,7 +47,8 @@ class Searcher(Protocol):
     def tell(self, record: Record) -> None: ...
 
 
-# A pure, picklable function: it returns the chromosome, perhaps tuned, with `status`, `fitness`, `scores`, `solves`.
+# A pure, picklable function. It returns the chromosome, perhaps tuned, and a record: the candidate `described`, with
+# its `status`, `fitness`, `scores` and `solves`.
 Problem = Callable[[Proposal], tuple[Chromosome, Record]]
 
 
@@ -83,15 +84,8 @@ def assess(problem: Problem, proposal: Proposal) -> Record:
     """A worker's whole task."""
     started = time.perf_counter()
     chromosome, result = problem(proposal)
-    return (
-        described(chromosome.formulas())
-        | result
-        | {
-            "genes": chromosome.text(),
-            "key": proposal.key,
-            "seconds": round(time.perf_counter() - started, 5),
-        }
-    )
+    seconds = round(time.perf_counter() - started, 5)
+    return result | {"genes": chromosome.text(), "key": proposal.key, "seconds": seconds}
 
 
 def drive(searcher: Searcher, problem: Problem, executor: Executor, journal: Path, budget: Budget) -> Iterator[Record]:

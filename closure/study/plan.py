@@ -6,7 +6,8 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field
 
 from closure.checked import Checked, Name, Names
-from closure.settings import METHODS, Settings, anchored
+from closure.settings import Settings, anchored
+from closure.transfer.methods import INPUTS, METHODS
 from tensors.errors import InputError, choose
 from tensors.files import read_toml
 
@@ -22,7 +23,7 @@ class Arm(NamedTuple):
 
     @property
     def needs_source(self) -> bool:
-        given = {"cgep": "sources", "igep": "model"}.get(self.settings["method"])
+        given = INPUTS.get(self.settings["method"])
         return given is not None and not self.settings.get(given)
 
 
@@ -61,8 +62,8 @@ class Plan(Checked):
             if not isinstance(source, dict) or not isinstance(encoder, bool):
                 raise InputError(f"in variant {name}, `source` must be a table and `encoder` true or false")
             method = choose("method", str(own.get("method", "igep")), METHODS)
-            unused = {"sources": "cgep", "model": "igep"}
-            shared = {key: value for key, value in self.campaign.items() if unused.get(key, method) == method}
+            unused = set(INPUTS.values()) - {INPUTS.get(method)}
+            shared = {key: value for key, value in self.campaign.items() if key not in unused}
             sources = (
                 {"cases": "AR_1_Ret_180", "seed": self.seed} | Settings.spelt(self.source) | Settings.spelt(source)
             )
@@ -71,7 +72,7 @@ class Plan(Checked):
 
     def sources(self, arm: Arm) -> list[Settings]:
         """A GEP campaign on each source case."""
-        shared = {key: value for key, value in self.campaign.items() if key not in ("sources", "model")}
+        shared = {key: value for key, value in self.campaign.items() if key not in INPUTS.values()}
         settings = Settings.resolve(None, **shared | arm.source | {"method": "gep", "confirm": 0})
         return [settings.model_copy(update={"cases": (case,)}) for case in settings.cases]
 

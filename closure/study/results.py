@@ -14,7 +14,7 @@ from closure.progress import table
 from closure.search.driver import Budget
 from closure.search.journal import Record
 from closure.search.tally import Tally
-from tensors.files import read_outcome, replacing, write_text
+from tensors.files import replacing, stored_json, write_text
 
 VERSION = 1
 
@@ -61,7 +61,9 @@ class Results:
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        return cls(Path(folder), **read_outcome(Path(folder) / "results.json", VERSION, "compare"))
+        complaint = f"{folder} holds no finished run: run its `closure compare` to the end"
+        with stored_json(Path(folder) / "results.json", VERSION, complaint) as content:
+            return cls(Path(folder), **content)
 
     @cached_property
     def frame(self) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """A study: source runs, training, then every method on every case, all sharing one executor."""
 
 import json
-import re
 import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, Executor, ThreadPoolExecutor, wait
@@ -12,7 +11,7 @@ from closure import parallel
 from closure.campaign import Campaign
 from closure.ducts.finalists import scored
 from closure.ducts.problem import DuctProblem
-from closure.folders import claimed, digest
+from closure.folders import claimed, digest, safe_name
 from closure.progress import progress, say
 from closure.search.journal import Record
 from closure.search.tally import Tally
@@ -71,7 +70,7 @@ class Study:
         }
 
     def _source(self, settings: Settings) -> Campaign:
-        name = f"{_safe(settings.cases[0])}-seed-{settings.seed}-{settings.generations}"
+        name = f"{safe_name(settings.cases[0])}-seed-{settings.seed}-{settings.generations}"
         return Campaign(settings, self.folder / "sources" / name)
 
     def run(self) -> Results:
@@ -90,7 +89,7 @@ class Study:
             keys = [(case, name, n) for case in plan.cases for n in range(plan.trials) for name in self.arms]
             trials = [
                 Campaign(
-                    plan.trial(self.arms[name], case, n, **inputs[name]), self.folder / _safe(case) / f"{name}-{n}"
+                    plan.trial(self.arms[name], case, n, **inputs[name]), self.folder / safe_name(case) / f"{name}-{n}"
                 )
                 for case, name, n in keys
             ]
@@ -162,7 +161,3 @@ class Study:
                     update(sum(map(min, solves, budgets)), f"{len(done)} of {len(futures)} runs")
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-
-
-def _safe(name: str) -> str:
-    return re.sub(r"[^\w.]+", "-", name)

@@ -14,9 +14,8 @@ from closure.search.journal import Record
 from closure.tables.data import SLOT, Data, placeholders
 from closure.tables.units import Dimension
 from lm.tokens import active
-from tensors.errors import InputError
 from tensors.expression import ARITY
-from tensors.files import check_version, write_text
+from tensors.files import stored_json, write_text
 from tensors.karva import Gene, expressed
 
 VERSION = 1
@@ -71,14 +70,9 @@ def save(experiences: Sequence[Experience], path: Path) -> None:
 def load(path: Path) -> list[Experience]:
     """From a file, or the run folder that holds one."""
     path = path / EXPERIENCE if path.is_dir() else path
-    try:
-        content = json.loads(path.read_bytes())
-        check_version(path, content["version"], VERSION)
+    complaint = f"{path} is missing or damaged: name the --out folder of `closure regress`"
+    with stored_json(path, VERSION, complaint) as content:
         return [_checked(**table) for table in content["tables"]]
-    except InputError:
-        raise
-    except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        raise InputError(f"{path} is missing or damaged: name the --out folder of `closure regress`") from None
 
 
 def _checked(names: list[str], dimensions: list[Dimension], candidates: list[list[str]], points: list) -> Experience:

@@ -9,10 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from closure.tables.data import placeholders
-from tensors.errors import InputError
 from tensors.evaluator import Program
 from tensors.expression import ARITY, Expr, parse, show, size, walk
-from tensors.files import check_version, write_text
+from tensors.files import stored_json, write_text
 
 VERSION = 1
 MODEL = "model.json"
@@ -97,15 +96,10 @@ class Formula:
     def load(cls, path: str | Path) -> Self:
         """From a model file, or the run folder that holds one."""
         path = Path(path) / MODEL if Path(path).is_dir() else Path(path)
-        try:
-            content = json.loads(path.read_bytes())
-            check_version(path, content["version"], VERSION)
+        complaint = f"{path} is missing or not a model: name the --out folder of `closure regress`"
+        with stored_json(path, VERSION, complaint) as content:
             names = tuple(map(str, content["columns"]))
             return cls(parse(content["expression"], placeholders(len(names))), names, float(content["error"]))
-        except InputError:
-            raise
-        except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            raise InputError(f"{path} is missing or not a model: name the --out folder of `closure regress`") from None
 
     def __str__(self) -> str:
         return self.text()

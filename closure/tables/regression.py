@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from closure.folders import check_vacant
 from closure.progress import progress, table
 from closure.tables.data import Data
 from closure.tables.formula import MODEL, Formula
@@ -131,8 +132,8 @@ def regress(
     from closure.tables.estimator import SymbolicRegressor
 
     settings, folder = TableSettings.resolve(**options), Path(out or "")
-    if out and (folder.is_file() or (not (folder / MODEL).exists() and any(folder.glob("[!.]*")))):
-        raise InputError(f"{folder} already holds something else: choose a new or empty --out")
+    if out:
+        check_vacant(folder / MODEL)
     rows, (*names, target) = load(path, target, drop, weight)
     (x, y, weights), test = split(rows, held_out, settings.seed)
     shown, started = Data.of(x[:PLOTTED], y[:PLOTTED], weights[:PLOTTED]), time.process_time()

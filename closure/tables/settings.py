@@ -7,10 +7,10 @@ from pydantic import BeforeValidator, Field
 from closure.checked import Chance, Checked, Listed, Names, Weight, one_of
 from closure.search.variation import Rates
 from closure.smooth.settings import FUNCTIONS, Smoothing
-from tensors.errors import InputError, choose
+from closure.transfer.methods import METHODS, check_inputs
+from tensors.errors import choose
 from tensors.expression import ARITY
 
-METHODS = ("gep", "cgep", "igep", "smooth")
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
@@ -77,9 +77,7 @@ class TableSettings(Checked):
         smooth = choose("method", str(values.get("method", "gep")), METHODS) == "smooth"
         own = {"functions": FUNCTIONS, "generations": 27_000} if smooth else {}
         settings = cls.checked(PRESETS[preset] | own | unbounded | values)
-        for flag, used, method in (("--source", settings.sources, "cgep"), ("--model", settings.model, "igep")):
-            if used and settings.method != method:
-                raise InputError(f"{flag} is for --method {method}, not {settings.method}: change or drop one of them")
+        check_inputs(settings.method, settings.sources, settings.model)
         return settings
 
     def rates(self) -> Rates:

@@ -17,7 +17,7 @@ from closure.tables.search import search
 from closure.tables.settings import TableSettings
 from closure.tables.transfer import cloud
 from closure.tables.units import ANONYMOUS, WIDEST, Dimension, tokens
-from closure.transfer.training import Trained, fit_model, training_size
+from closure.transfer.models import Trained, fit_model, training_size
 from lm.card import Size
 from tensors.errors import InputError
 from tensors.evaluator import evaluate

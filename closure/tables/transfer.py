@@ -11,12 +11,13 @@ import numpy as np
 
 from closure.progress import say
 from closure.search.chromosome import Chromosome, Space
-from closure.start import SHIPPED, load_model
 from closure.tables import experience
 from closure.tables.data import SLOT, Data, placeholders
 from closure.tables.settings import TableSettings
 from closure.tables.units import WIDEST, Dimension, dimensions, tokens
 from closure.transfer.archive import stamp
+from closure.transfer.methods import SHIPPED
+from closure.transfer.models import load_model
 from lm.card import Card
 from tensors.errors import InputError
 from tensors.karva import Gene
@@ -58,7 +59,7 @@ def _sampled(
 
     from lm.sampling import BATCH, Sampling, samples
 
-    model, points, width = load_model(path, stamp(path)), experience.points(data), len(units)
+    model, points, width = load_model(path), experience.points(data), len(units)
     for _ in range(ROUNDS):
         shown = rng.sample(range(width), min(width, WIDEST))
         names = tokens([units[i] for i in shown], card.vocabulary.symbols)

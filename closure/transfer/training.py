@@ -1,21 +1,17 @@
 """From campaigns to a language model."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from closure.folders import stored
-from closure.progress import progress
 from closure.settings import Settings
 from closure.transfer.archive import Archive, read_archive
+from closure.transfer.models import Trained, fit_model, training_size
 from foam_cases import builtin
 from foam_cases.stress import features
-from lm.card import SIZES, Card, Size
 from lm.tokens import active
-from tensors.errors import InputError, choose
 from tensors.features import FEATURES
 
 ARCHIVED = 200
@@ -28,25 +24,6 @@ def cloud(run: Settings, columns: tuple[str, ...]) -> np.ndarray:
         return np.empty((1, 0))
     flows = (builtin.sst(run.duct(case).refined(run.refine)) for case in run.cases)
     return np.concatenate([features(flow, columns).T for flow in flows])
-
-
-@dataclass(frozen=True)
-class Trained:
-    """`accuracy` is the share of the held-out candidates' tokens that the model predicts."""
-
-    model: Path
-    examples: int
-    steps: int
-    accuracy: float
-    trained_on: Sequence[str]
-    command: str = "discover"
-
-    def __str__(self) -> str:
-        return (
-            f"Learned from {self.examples} candidates of {', '.join(self.trained_on)} in {self.steps} steps; "
-            f"held-out accuracy {self.accuracy:.0%}.\n"
-            f"Use it with: closure {self.command} --method igep --model {self.model}"
-        )
 
 
 def train(
@@ -93,51 +70,6 @@ def train(
     return trained
 
 
-def training_size(
-    size: str, steps: int | None, seed: int, model: Path, archive: Path | None, read: Callable[[Path], Any]
-) -> Size:
-    """The size of that name, once the other options are found sound. `read` reads an archive."""
-    dimensions = SIZES[choose("size", size, SIZES)]
-    if not 0 <= seed < 2**63 or (steps is not None and steps < 1):
-        raise InputError("--seed must be from 0 to 2^63 - 1, and --steps at least 1")
-    _check_outputs(model, archive, read)
-    return dimensions._replace(steps=steps or dimensions.steps)
-
-
-def fit_model(
-    corpus: Sequence[Any], size: Size, columns: Sequence[str], trained_on: Sequence[str], seed: int, out: Path
-) -> Trained:
-    """Train on a corpus of `lm.training.Example`, showing progress, and write the model."""
-    from lm import training
-
-    with progress("Training", size.steps) as update:
-        model, last = training.train(
-            corpus,
-            size,
-            columns=columns,
-            trained_on=trained_on,
-            seed=seed,
-            watch=lambda now: update(now.step, f"loss {now.loss:.3f}, held-out accuracy {now.accuracy:.0%}"),
-        )
-    model.save(out)
-    return Trained(out, len(corpus), last.step, last.accuracy, trained_on)
-
-
 def _settings(folder: Path) -> Settings:
     document = stored(folder / "settings.toml")
     return Settings.checked({key: document.get(key) for key in ("cases", "ducts", "refine", "features")})
-
-
-def _check_outputs(model: Path, archive: Path | None, read_best: Callable[[Path], Any]) -> None:
-    """Only a model may be replaced by a model, and an archive by an archive."""
-    if archive and archive.resolve() == model.resolve():
-        raise InputError("--out and --archive are the same file: name two")
-    for path, read, flag in ((model, Card.read, "--out"), (archive, read_best, "--archive")):
-        if path and path.exists():
-            taken = InputError(f"{path} already holds something else: choose a new {flag}")
-            if not path.is_file():
-                raise taken
-            try:
-                read(path)
-            except InputError:
-                raise taken from None

@@ -5,6 +5,7 @@ import pytest
 from closure_challenge.eval import evaluate_individual_case
 
 import closure
+from foam_cases.cases import load_case
 
 
 def test_qcr2000_matches_the_published_entry_and_its_files_score_the_same(cli, tmp_path):
@@ -20,3 +21,14 @@ def test_qcr2000_matches_the_published_entry_and_its_files_score_the_same(cli, t
 def test_a_closure_that_saw_a_test_duct_is_refused(seen):
     with pytest.raises(closure.InputError, match="forbids"):
         closure.enter_challenge(closure.Closure({"T2": -1.0}, origin={"trained_on": ["AR_1_Ret_180", seen]}))
+
+
+def test_a_test_duct_under_another_name_counts_as_seen(tmp_path):
+    case = load_case("AR_1_Ret_360:samples")
+    rows = np.hstack([case.reference.points, case.reference.U])
+    np.savetxt(tmp_path / "rig.csv", rows, delimiter=",", header="y,z,u,v,w", comments="")
+    ducts = {"rig": {"aspect": 1, "re_b": case.duct.re_b, "data": tmp_path / "rig.csv"}}
+    settings = {"method": "gep", "population": 10, "generations": 0, "confirm": 0, "closures": "qcr2000"}
+    winner = closure.discover(cases="rig", ducts=ducts, out=tmp_path / "run", workers=1, **settings).winner
+    with pytest.raises(closure.InputError, match="has seen AR_1_Ret_360"):
+        closure.enter_challenge(winner)

@@ -151,6 +151,12 @@ def test_doctor_proves_both_solvers(cli):
     assert all(found[part].startswith("ok") for part in ("built-in solver", "OpenFOAM model", "compiler", "MPI"))
 
 
+def test_only_the_first_command_says_that_it_compiles(cli, tmp_path):
+    command = ("evaluate", "sst", "--case", "AR_1_Reb_2000")
+    runs = [cli(*command, env={"NUMBA_CACHE_DIR": str(tmp_path)}) for _ in range(2)]
+    assert [run.stderr.count("Compiling") for run in runs] == [1, 0]
+
+
 def test_help_and_workers_import_nothing_heavy():
     script = "import sys, closure.cli; assert 'numpy' not in sys.modules\n"
     script += "import closure.campaign; assert 'torch' not in sys.modules"

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from closure.search.chromosome import Chromosome, Space
-from closure.search.driver import Budget, drive
+from closure.search.driver import Budget, described, drive
 from closure.search.gep import Gep
 from closure.search.journal import read_journal
 from closure.search.tally import Tally
@@ -29,6 +29,7 @@ def toy(proposal):
     fitness = float(np.abs(error).mean())
     status = "converged" if fitness < 1 else "diverged"
     result = {"status": status, "fitness": fitness if fitness < 1 else None, "scores": {}}
+    result |= described(proposal.chromosome.formulas())
     return proposal.chromosome, result | {"solves": 1 + (proposal.tune and proposal.key[0] in "01")}
 
 

@@ -6,9 +6,12 @@ import pytest
 
 import closure
 from closure.ducts.fitness import Fitness, MeshFitness, judge
+from closure.ducts.problem import HANDICAP, DuctProblem
 from closure.ducts.tuning import Tuner
 from closure.search.chromosome import Chromosome, Space
+from closure.search.driver import Parent, Proposal
 from closure.search.journal import read_journal
+from closure.settings import Settings
 from foam_cases import builtin
 from foam_cases.cases import Case, load_case
 from foam_cases.duct import Duct
@@ -56,6 +59,14 @@ def test_a_child_that_can_imitate_its_parent_does():
     point = {"Rey": 1.2, "Rnu": 0.7, "I1": 0.03}
     ours, theirs = (evaluate(c.formulas()["T2"], point) for c in (tuner.imitate(child, parent)[0], parent))
     assert ours == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize("solver", ["builtin", pytest.param("openfoam", marks=pytest.mark.openfoam)])
+def test_a_child_that_was_not_checked_on_other_ducts_has_a_handicap(solver):
+    problem = DuctProblem.of(Settings.resolve(method="gep", solver=solver, tensors="T2", tuning=1))
+    child = Chromosome(problem.settings.space().slots, (Gene(-1.0, (1.0,)),))
+    _, record = problem(Proposal(child, "", True, Parent(child, fitness=1e-3)))
+    assert (record["status"], record["handicap"]) == ("converged", HANDICAP)
 
 
 def test_guards():
