@@ -92,7 +92,7 @@ class Campaign:
 
             return Smooth(settings)
         return Gep(
-            space=settings.space(),
+            space=self.start.space,
             rates=settings.rates(),
             start=self.start.chromosomes(self.folder / "start.jsonl"),
             generational=settings.preset == "paper" and settings.in_flight <= settings.solves,

@@ -9,12 +9,13 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from closure.checked import Chance, Checked, Listed, Names, Weight, listed, one_of
 from closure.ducts.own import anchored_ducts
-from closure.ducts.slots import PRODUCTION, formulas_of, with_factors
+from closure.ducts.slots import PRODUCTION, with_factors
 from closure.search.chromosome import Space
 from closure.search.driver import Budget
 from closure.search.variation import Rates
 from closure.smooth.settings import FUNCTIONS, DuctSmoothing
 from closure.transfer.methods import METHODS
+from closure.transfer.seeds import needs
 from foam_cases.cases import Case, duct_of, load_case, resolve
 from foam_cases.duct import DUCTS, Duct
 from foam_cases.own import OwnDuct
@@ -25,8 +26,8 @@ from tensors.errors import InputError, choose
 from tensors.expression import ARITY, parse, show
 from tensors.features import FEATURES
 from tensors.files import read_toml
-from tensors.karva import encode
 
+MAX_GENES, MAX_HEAD = 20, 40
 OBJECTIVES = ("secondary", "velocity", "friction")
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -110,8 +111,8 @@ class Settings(Checked):
         "+",
         "-",
     )
-    genes: int = Field(6, ge=1, le=20)
-    head: int = Field(3, ge=1, le=20)
+    genes: int = Field(6, ge=1, le=MAX_GENES)
+    head: int = Field(3, ge=1, le=MAX_HEAD)
     constants: float = Field(1.0, gt=0, le=1e6)
 
     tournament: int = Field(8, ge=1, le=1000)
@@ -144,12 +145,6 @@ class Settings(Checked):
             key: tuple(dict.fromkeys(resolve(name, settings.ducts)[0] for name in getattr(settings, key)))
             for key in _CASE_LISTS
         }
-        used = {
-            node for name in settings.closures for e in formulas_of(Closure.load(name)).values() for node in encode(e)
-        }
-        for key, known in (("features", FEATURES), ("functions", ARITY)):
-            if key not in values:  # the defaults make room for the user's closures
-                spelt[key] = tuple(dict.fromkeys([*getattr(settings, key), *(name for name in known if name in used)]))
         if not (settings.tensors or settings.production):
             raise InputError("there is nothing to evolve: name a tensor in `tensors` or `production`")
         if settings.smooth and settings.closures:
@@ -158,7 +153,18 @@ class Settings(Checked):
             settings.smooth.tree(settings.functions, settings.features)  # refuses one that is too large
         if not any(settings.objective.values()):
             raise InputError(f"the objective is empty: give a weight to one of {', '.join(OBJECTIVES)}")
-        return settings.model_copy(update=spelt)
+        roomy = {key: value for key, value in settings._room_for_closures().items() if key not in values}
+        return settings.model_copy(update=spelt | roomy)
+
+    def _room_for_closures(self) -> dict[str, Any]:
+        """The settings, enlarged to hold the user's closures."""
+        symbols, genes, head = needs(list(map(Closure.load, self.closures)))
+        return {
+            "features": tuple(dict.fromkeys([*self.features, *(name for name in FEATURES if name in symbols)])),
+            "functions": tuple(dict.fromkeys([*self.functions, *(name for name in ARITY if name in symbols)])),
+            "genes": min(max(self.genes, genes), MAX_GENES),
+            "head": min(max(self.head, head), MAX_HEAD),
+        }
 
     def case(self, name: str) -> Case:
         return load_case(name, self.refine, self.ducts)
@@ -175,8 +181,7 @@ class Settings(Checked):
 
     def space(self) -> Space:
         slots = (*self.tensors, *(PRODUCTION + name for name in self.production))
-        scaled = (with_factors(slot, self.limiter, self.factors) for slot in slots)
-        slots = tuple(dict.fromkeys([*scaled, *slots * bool(self.closures)]))  # the user's closures need plain ones
+        slots = tuple(with_factors(slot, self.limiter, self.factors) for slot in slots)
         weight = 0.3 if self.tuning else 0.0
         return Space(slots, self.genes, self.head, self.functions, self.features, self.constants, weight)
 

@@ -1,7 +1,9 @@
 """Where a campaign's first population comes from: the user's closures, then source runs (CGEP) or a model (IGEP)."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -10,10 +12,10 @@ from closure.folders import digest
 from closure.progress import say
 from closure.search.chromosome import Chromosome
 from closure.settings import Settings
-from closure.transfer.archive import Archive, read_archive
+from closure.transfer.archive import Archive, Text, read_archive
 from closure.transfer.methods import SHIPPED, check_inputs
 from closure.transfer.models import load_model
-from closure.transfer.seeds import split
+from closure.transfer.seeds import pieces, split
 from closure.transfer.training import cloud
 from foam_cases.cases import duct_of
 from lm.card import Card, damaged
@@ -28,6 +30,7 @@ _lock = threading.Lock()  # so that the threads of a study read each file once, 
 class Start:
     """`inputs` has a digest of what is drawn on, and `trained_on` every duct behind the campaign.
 
+    `space` is that of the settings, with the slots of the user's closures.
     Making one checks the settings against their files, and imports no torch.
     """
 
@@ -59,6 +62,8 @@ class Start:
             self._note(f"the closure {name}", closure.trained_on)
         if closures:
             self.inputs["closures"] = digest([[closure.text(), closure.trained_on] for closure in closures.values()])
+        slots = (slot for closure in closures.values() for slot in pieces(closure))
+        self.space = replace(self.space, slots=tuple(dict.fromkeys([*self.space.slots, *slots])))
         return [split(name, closure, self.space) for name, closure in closures.items()]
 
     def _read_sources(self) -> Archive:
@@ -77,12 +82,16 @@ class Start:
         return Archive.merged(archives)
 
     def _under_our_factors(self, archive: Archive) -> Archive:
-        ours = {without_own_factor(slot): slot for slot in self.space.slots}
-        renamed = [
-            {ours.get(without_own_factor(slot), slot): genes for slot, genes in text.items()}
-            for text in archive.candidates
-        ]
-        return Archive(renamed, archive.trained_on)
+        slots = self.space.slots
+        ours = {without_own_factor(slot): slot for slot in reversed(slots)} | dict(zip(slots, slots))
+
+        def renamed(text: Text) -> Text:
+            merged: Text = defaultdict(list)
+            for slot, genes in text.items():
+                merged[ours.get(slot) or ours.get(without_own_factor(slot), slot)] += genes
+            return merged
+
+        return Archive(list(map(renamed, archive.candidates)), archive.trained_on)
 
     def _check_model(self) -> list[str]:
         """The model's slots and symbols that the campaign lacks."""

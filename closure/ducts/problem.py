@@ -40,7 +40,7 @@ def _fitness(text: str, case: str) -> Fitness:
 @lru_cache(8)
 def _tuner(text: str) -> Tuner:
     settings = _settings(text)
-    return Tuner([_fitness(text, case) for case in settings.cases], settings.space().slots)
+    return Tuner([_fitness(text, case) for case in settings.cases])
 
 
 @dataclass(frozen=True)

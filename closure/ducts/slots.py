@@ -5,12 +5,13 @@ which builds T2 on SST's limited time scale nut/k in place of 1/omega. Where the
 stops growing with the shear, as SST's own does, and far stronger closures are stable.
 """
 
-from collections.abc import Mapping
-from functools import cache
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache, reduce
 
 from closure.search.chromosome import Formulas
 from tensors.closure import Closure
-from tensors.expression import Expr, parse
+from tensors.expression import Expr, parse, show
 from tensors.features import FEATURES
 
 PRODUCTION = "production."
@@ -27,13 +28,21 @@ def with_factors(slot: str, limiter: bool, factors: Mapping[str, str]) -> str:
     return slot + f"*{_FACTORS[name]}" * limiter + (f"*({factors[name]})" if name in factors else "")
 
 
+def under(slot: str, factors: Sequence[Expr]) -> str:
+    """The slot whose content is multiplied by all of `factors`."""
+    name, own = tensor_of(slot), list(factors)
+    if limiter := _factor(_FACTORS[name]) in own:
+        own.remove(_factor(_FACTORS[name]))
+    return with_factors(slot, limiter, {name: show(reduce(lambda a, b: ("*", a, b), own))} if own else {})
+
+
 def without_own_factor(slot: str) -> str:
     return slot.partition("*(")[0]
 
 
 @cache
 def _factor(text: str) -> Expr:
-    return parse(text.replace("Rlim^2", "sqr(Rlim)"), FEATURES)
+    return parse(re.sub(r"^Rlim\^2", "sqr(Rlim)", text), FEATURES)
 
 
 def closure_of(formulas: Formulas) -> Closure:

@@ -16,6 +16,7 @@ from closure.search.driver import Parent
 from foam_cases import builtin
 from foam_cases.reference import lengths
 from foam_cases.stress import features, normalised_stress
+from tensors.basis import BASIS
 from tensors.closure import Closure
 from tensors.evaluator import Program
 from tensors.expression import Expr, size
@@ -33,7 +34,7 @@ WORTHWHILE = 0.02  # the relative gain that earns another step
 class Tuner:
     """Tunes on the cases of `fitnesses`, always with the built-in solver."""
 
-    def __init__(self, fitnesses: Sequence[Fitness], slots: Sequence[str]) -> None:
+    def __init__(self, fitnesses: Sequence[Fitness]) -> None:
         self.fitnesses = fitnesses
         flow = builtin.sst(fitnesses[0].case.duct)
         shares = np.sqrt(flow.duct.areas).cumsum()  # between equal cells and equal areas
@@ -45,11 +46,11 @@ class Tuner:
             return float(lengths(tensor.T[cells]).mean())
 
         turbulent = np.sqrt(features(flow, ["Rnu"])[0, cells] / SAMPLES)
-        self.sizes = {slot: turbulent * strength(tensor_of(slot)) / strength("T1") for slot in slots}
+        self.sizes = {name: turbulent * strength(name) / strength("T1") for name in BASIS}
 
     def effects(self, slot: str, coefficients: Sequence[Expr]) -> np.ndarray:
         """Each coefficient in sample cells of the SST solution, scaled to the lambda_1 that would act as strongly."""
-        return Program(FEATURES).function(coefficients)(self.features) * self.sizes[slot]
+        return Program(FEATURES).function(coefficients)(self.features) * self.sizes[tensor_of(slot)]
 
     def imitate(self, child: Chromosome, parent: Chromosome, grow: bool = True) -> tuple[Chromosome, float]:
         """`child` with the weights that bring it closest to `parent`, and the square of the distance left.

@@ -7,6 +7,7 @@ made crisp and pruned, and only such a formula can win.
 import numpy as np
 
 from closure.ducts.problem import DuctProblem
+from closure.ducts.slots import tensor_of
 from closure.folders import digest
 from closure.search.chromosome import Chromosome
 from closure.search.driver import Proposal
@@ -86,7 +87,7 @@ class Smooth:
         columns, names = tuner.features, placeholders(len(FEATURES))
         found = terms(self.tree.expression(vector, crisp=True), {})
         values = Program(FEATURES).function([*map(decode, found), self.tree.expression(vector)])(columns)
-        weights = tuner.sizes[slot] ** 2 + 1e-100
+        weights = tuner.sizes[tensor_of(slot)] ** 2 + 1e-100
         data = Data(columns, values[-1], weights / weights.sum(), names)
         rows, sizes = standardise(values, data.weights)[0], np.array([len(term) for term in found], np.int64)
         kept = [found[k] for k in select(rows @ rows.T, sizes, sizes.sum(), self.genes - 1, 0.0)]

@@ -1,6 +1,8 @@
 """A closure that the user supplies, split into genes."""
 
-from closure.ducts.slots import PRODUCTION, formulas_of
+from collections.abc import Sequence
+
+from closure.ducts.slots import formulas_of, under
 from closure.search.chromosome import Space
 from tensors.closure import Closure
 from tensors.errors import InputError
@@ -33,6 +35,31 @@ def terms(expr: Expr, scale: float = 1.0) -> list[Term]:
     return [(weight, rest)] if weight else []
 
 
+def _factors(expr: Expr) -> list[Expr]:
+    return _factors(expr[1]) + _factors(expr[2]) if isinstance(expr, tuple) and expr[0] == "*" else [expr]
+
+
+def pieces(closure: Closure) -> dict[str, list[Term]]:
+    """Each coefficient's terms, by slot. What multiplies a whole sum goes into the slot, as a fixed factor."""
+    found = {}
+    for slot, formula in formulas_of(closure).items():
+        weight, rest = factored(formula)
+        factors = _factors(rest)
+        if sums := [factor for factor in factors if len(terms(factor)) > 1]:
+            factors.remove(rest := max(sums, key=size))
+            slot = under(slot, factors)
+        if parts := terms(rest, weight):
+            found[slot] = parts
+    return found
+
+
+def needs(closures: Sequence[Closure]) -> tuple[set[str | float], int, int]:
+    """The symbols that `closures` use, and the genes and head that hold their terms."""
+    slots = [parts for closure in closures for parts in pieces(closure).values()]
+    spelt = [encode(rest) for parts in slots for _, rest in parts]
+    return set().union(*spelt), max(map(len, slots), default=1), max(map(head_needed, spelt), default=1)
+
+
 def _joined(parts: list[Term], count: int) -> list[Term]:
     """The same sum in at most `count` terms, by joining the smallest."""
     while len(parts) > count:
@@ -43,22 +70,19 @@ def _joined(parts: list[Term], count: int) -> list[Term]:
 
 
 def split(name: str, closure: Closure, space: Space) -> dict[str, list[Gene]]:
-    """Genes that `space` holds, and that sum to the closure's coefficients."""
+    """Genes that `space` holds, and that sum to the closure's coefficients in the slots of its `pieces`."""
 
     def misfit(remedy: str) -> InputError:
         return InputError(f"the closure {name} does not fit this campaign: {remedy}")
 
     genes = {}
-    for slot, formula in formulas_of(closure).items():
-        if (parts := terms(formula)) and slot not in space.slots:
-            setting = "production" if slot.startswith(PRODUCTION) else "tensors"
-            raise misfit(f"add {slot.removeprefix(PRODUCTION)} to `{setting}`")
+    for slot, parts in pieces(closure).items():
         for symbol in (symbol for _, rest in parts for symbol in encode(rest) if isinstance(symbol, str)):
             if symbol not in (*space.functions, *space.variables):
                 raise misfit(f"add {symbol} to `{'functions' if arity(symbol) else 'features'}`")
         genes[slot] = [Gene(weight, encode(rest)) for weight, rest in _joined(parts, space.genes)]
         if not all(map(space.holds, genes[slot])):
-            needs = {"genes": len(parts), "head": max(head_needed(encode(rest)) for _, rest in parts)}
-            raised = (f"`{key}` to {need}" for key, need in needs.items() if need > getattr(space, key))
+            least = {"genes": len(parts), "head": max(head_needed(encode(rest)) for _, rest in parts)}
+            raised = (f"`{key}` to {need}" for key, need in least.items() if need > getattr(space, key))
             raise misfit(f"raise {' and '.join(raised)}")
     return genes

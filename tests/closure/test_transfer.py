@@ -2,18 +2,22 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 import tomli_w
 
 import closure
-from closure.ducts.slots import formulas_of
+from closure.ducts.slots import closure_of, formulas_of
 from closure.search.driver import described
 from closure.settings import Settings
 from closure.start import Start
 from tensors.closure import Closure
 from tensors.errors import InputError
+from tensors.evaluator import evaluate
+from tensors.features import FEATURES
 
 SHAPE = {"tensors": ["T1", "T2"], "features": ["I1", "Rey"], "genes": 2, "head": 2, "refine": 0.3}
 
@@ -110,10 +114,24 @@ def test_a_seed_closure_keeps_its_function(tmp_path, text):
     assert "AR_5_Ret_180" in start.trained_on
 
 
+@pytest.mark.parametrize("name", ["qcr2000", "best", Path(__file__).parents[1] / "data/formats/1/run"])
+def test_the_defaults_make_room_for_any_named_closure_or_winner(tmp_path, name):
+    (chromosome,) = Start(Settings.resolve(method="gep", closures=name)).chromosomes(tmp_path / "start")
+    ours, theirs = formulas_of(closure_of(chromosome.formulas())), formulas_of(Closure.load(name))
+    points = dict(zip(FEATURES, np.random.default_rng(0).uniform(0, 1, (len(FEATURES), 50))))
+    assert ours.keys() == theirs.keys()
+    for slot, formula in theirs.items():
+        np.testing.assert_allclose(evaluate(ours[slot], points), evaluate(formula, points), atol=1e-12)
+
+
+def test_an_own_factor_may_be_any_power_of_rlim():
+    (slot,) = Settings.resolve(tensors="T2", factors={"T2": "Rlim^2.5"}).space().slots
+    assert evaluate(closure_of({slot: 1.0}).anisotropy["T2"], {"Rlim": 0.25}) == pytest.approx(0.25**4.5)
+
+
 @pytest.mark.parametrize(
     ("anisotropy", "remedy"),
     [
-        ({"T3": "1"}, "add T3 to `tensors`"),
         ({"T2": "Rnu"}, "add Rnu to `features`"),
         ({"T2": "tanh(I1)"}, "add tanh to `functions`"),
         ({"T2": "(I1*Rey)*(I1*Rey)"}, "raise `head` to 3"),

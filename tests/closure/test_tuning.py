@@ -40,7 +40,7 @@ def judged(case, coefficients, realizability=0):
 
 @pytest.mark.parametrize("objective", [{"velocity": 1}, {"secondary": 1, "friction": 5}])
 def test_tuning_recovers_planted_constants_and_counts_its_solves(objective, monkeypatch):
-    tuner, calls = Tuner([Fitness(planted(), objective, 0)], ("T1", "T2")), []
+    tuner, calls = Tuner([Fitness(planted(), objective, 0)]), []
     solve, nearby = builtin.solve, builtin.nearby
     monkeypatch.setattr(builtin, "solve", lambda *given: calls.append(1) or solve(*given))
     monkeypatch.setattr(builtin, "nearby", lambda *given: calls.append(len(given[2])) or nearby(*given))
@@ -53,7 +53,7 @@ def test_tuning_recovers_planted_constants_and_counts_its_solves(objective, monk
 
 
 def test_a_child_that_can_imitate_its_parent_does():
-    tuner = Tuner([Fitness(planted(), {"secondary": 1}, 0)], ("T2",))
+    tuner = Tuner([Fitness(planted(), {"secondary": 1}, 0)])
     parent = Space(("T2",), 3, 2, ("+", "*"), ("Rey", "Rnu"), 1.0, 0.3).random(Random(1))
     child = parent._replace(genes=(Gene(5.0, ("I1",)), *(gene._replace(weight=9.0) for gene in parent.genes)))
     point = {"Rey": 1.2, "Rnu": 0.7, "I1": 0.03}
