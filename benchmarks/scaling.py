@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from statistics import median
 
 from common import row, timed
 
@@ -16,17 +17,20 @@ from tensors.closure import Closure
 row("Duct", "Cells", "Sweeps", "ms", "Times the first", "MB")
 names = [name for name in DUCTS if name.endswith("180")]
 ducts = {name: DUCTS[name] for name in names} | {f"{names[0]} --refine 3": DUCTS[names[0]].refined(3)}
-qcr, first = Closure.load("qcr2000"), None
+qcr, megabytes = Closure.load("qcr2000"), {}
 for name, duct in ducts.items():
     builtin.solve(qcr, duct)
     builtin.prepare.cache_clear()
     tracemalloc.start()
     builtin.solve(qcr, duct)
-    megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+    megabytes[name] = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    seconds, solution = timed(builtin.solve, qcr, duct, repeats=9)
-    first = first or seconds
-    row(name, duct.ny * duct.nz, solution.iterations, 1e3 * seconds, seconds / first, megabytes)
+# In rounds, so that a change in the machine's speed meets every duct alike.
+rounds = [{name: timed(builtin.solve, qcr, duct, repeats=3)[0] for name, duct in ducts.items()} for _ in range(20)]
+seconds = {name: median(times[name] for times in rounds) for name in ducts}
+for name, duct in ducts.items():
+    sweeps, ratio = builtin.solve(qcr, duct).iterations, seconds[name] / seconds[names[0]]
+    row(name, duct.ny * duct.nz, sweeps, 1e3 * seconds[name], ratio, megabytes[name])
 
 with tempfile.TemporaryDirectory() as empty:
     command = [sys.executable, "-m", "closure", "evaluate", "qcr2000", "--case", "AR_1_Ret_180"]

@@ -3,14 +3,15 @@
 The inverse of each eliminated block is stored, so a solve is two dense products per block, with no chain of
 dependent scalar steps. That is bound by memory, so the entries are 16-bit integers, which is enough for a
 preconditioner. Their rounding also breaks a square duct's symmetry, so a state that is stable only while
-symmetric does not converge. On a large mesh the blocks change slowly from line to line, so neighbours share
-one inverse, which the cache then holds.
+symmetric does not converge. On a large mesh the blocks change slowly from line to line, so neighbours can
+share one inverse, which the cache then holds.
 """
 
 from collections import defaultdict
 from collections.abc import Callable
+from copy import copy
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import float32 as f
@@ -21,7 +22,7 @@ from tensors.jit import kernel
 
 Field = np.ndarray
 STENCIL = ((0, 0), (0, -1), (0, 1), (-1, 0), (1, 0))  # steps along z and y
-CACHED = 2 << 20  # bytes of inverses that are quick enough without sharing
+CACHED = 8 << 20  # bytes of inverses that are quick enough without sharing
 SHARING = {7: 0.3, 3: 0.5}  # lines to an inverse, and the share of an error that a solve may then leave
 
 
@@ -92,22 +93,23 @@ class Factors:
         before, after = band(-1), band(1)
         _eliminate(before, band(0), after, self.inverses)
         self.before, self.after = (Band(b.offsets, b.entries.astype(np.float32)) for b in (before, after))
-        if columns.nbytes > CACHED:
-            self._share(operator, diagonals[1, 0].reshape(nz, block), (components, size))
+        self.operator, self.shape, self.conductance = operator, (components, size), diagonals[1, 0].reshape(nz, block)
 
-    def _share(self, operator: Callable[[Field], Field], conductance: Field, shape: tuple[int, int]) -> None:
-        """Share the inverses as widely as a power iteration on the error shows to be harmless."""
-        exact, start, removed = self.inverses, np.zeros(shape), np.zeros(shape)
-        self.solve(np.random.default_rng(0).normal(size=shape), start)
+    def shared(self) -> Self:
+        """With the inverses shared as widely as a power iteration on the error allows, or itself if that is no use."""
+        if self.inverses.columns.nbytes <= CACHED:
+            return self
+        quick, start, removed = copy(self), np.zeros(self.shape), np.zeros(self.shape)
+        self.solve(np.random.default_rng(0).normal(size=self.shape), start)
         for count, tolerated in SHARING.items():
-            self.inverses, error, sizes = exact.shared(count, conductance), start.copy(), []
+            quick.inverses, error, sizes = self.inverses.shared(count, self.conductance), start.copy(), []
             for _ in range(6):
-                self.solve(operator(error.copy()).reshape(shape), removed)
+                quick.solve(self.operator(error.copy()).reshape(self.shape), removed)
                 error -= removed
                 sizes.append(np.abs(error).max())
             if sizes[-1] < tolerated**3 * sizes[-4]:
-                return
-        self.inverses = exact
+                return quick
+        return self
 
     def solve(self, residual: Field, out: Field) -> None:
         _solve(self.inverses, self.before, self.after, self.row, self.nx, residual, out)

@@ -62,13 +62,20 @@ class Solver:
         self.start = np.load(folder / "state.npy")
         self.weigh(self.start)
         equations.load(self.start, stress_function(Closure()))
-        in_plane = equations.factor_in_plane()
+        self.exact = factors, time = equations.factor_in_plane()
+        in_plane = factors.shared(), time
         self.inverse = Preconditioner(in_plane, equations.factor_axial(), equations.factor_turbulence())
         typical = self.start.copy()
         # Factors that include a typical secondary flow's convection save sweeps for most closures.
         if self.settle(typical, stress_function(TYPICAL), self.inverse, 30 * TOLERANCE).status == "converged":
             equations.load(typical, stress_function(TYPICAL))
             self.inverse = Preconditioner(in_plane, equations.factor_axial(), equations.factor_turbulence())
+
+    def inverses(self) -> Iterator[Preconditioner]:
+        """To try in turn: a closure near the edge of stability may stall on shared factors alone."""
+        yield self.inverse
+        if self.inverse.in_plane[0] is not self.exact[0]:
+            yield self.inverse._replace(in_plane=self.exact)
 
     def weigh(self, state: Field) -> None:
         """Set the norm: changes relative to each field's size, summed over cells, per square of the section."""
@@ -144,8 +151,11 @@ def prepare(duct: Duct) -> Solver:
 def solve(closure: Closure, duct: Duct, *, tolerance: float = TOLERANCE) -> Solution:
     """The steady flow with `closure`, reached from SST within a fixed budget of sweeps."""
     solver = prepare(duct)
-    state = solver.start.copy()
-    status, sweeps, inverse, step = solver.settle(state, stress_function(closure), solver.inverse, tolerance)
+    for first in solver.inverses():
+        state = solver.start.copy()
+        status, sweeps, inverse, step = solver.settle(state, stress_function(closure), first, tolerance)
+        if status != "stalled":
+            break
     if status == "converged" and solver.equations.pressure_gradient > 0:
         return Solution(status, solver.equations.flow(state), sweeps, restart=(state, inverse))
     failure: Status = "diverged" if status == "converged" else status

@@ -100,3 +100,12 @@ def test_realizability_is_the_smallest_eigenvalue():
     matrices = normalised_stress(wild, flow)[[0, 1, 2, 1, 3, 4, 2, 4, 5]].T.reshape(-1, 3, 3)
     np.testing.assert_allclose(realizability(wild, flow), np.linalg.eigvalsh(matrices)[:, 0], atol=1e-7)
     assert realizability(wild, flow).min() < 0 < realizability(MIXED, flow).min()
+
+
+@pytest.mark.parametrize("duct", [Duct.automatic(1, 12_000), SQUARE.refined(2)], ids=["exact", "shared"])
+def test_a_strong_closure_converges_on_a_large_mesh(duct):
+    strong = {
+        "T1": "Rlim*(0.044*Rey - 1.361*Rw + 0.3967 + 1.7885*Rl)",
+        "T2": "sqr(Rlim)*(7.609*Rey + 19.4*Rl + 24.713*Rt*Rt - 9.562*Rs - 44.481*Rt + 4.113)",
+    }
+    assert builtin.solve(Closure.parse(strong), duct).status == "converged"
