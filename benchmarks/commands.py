@@ -26,7 +26,8 @@ from tensors.closure import Closure
 COMMANDS = """
 --help
 doctor
-data dns
+data dns --case AR_1_Ret_180
+data dns --case AR_3_Ret_180 --case AR_5_Ret_180 --case AR_7_Ret_180 --case AR_10_Ret_180
 slurm -- discover --out run
 evaluate qcr2000 --case AR_1_Ret_180
 evaluate best --case AR_10_Ret_180
@@ -39,7 +40,7 @@ discover --confirm 0 --method gep --case AR_10_Ret_180 --generations 2 --out wid
 status run
 report run
 train run --out small.safetensors
-train run wide --out large.safetensors --size paper-cfd --steps 100
+train run wide --out large.safetensors --size paper-cfd --steps 5
 compare --case AR_1_Ret_180 --method gep --trials 2 --generations 2 --out brief
 compare --case AR_3_Ret_180 --trials 3 --out study
 status study

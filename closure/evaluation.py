@@ -97,10 +97,10 @@ def evaluations(
         if executor is None:
             return
         loaded = list(map(Closure.load, closures))
-        case = _load(case, refine, ducts) if isinstance(case, str) else case
-        solver_named(solver).prepare(case.duct)
-        solutions = (executor.map if len(loaded) > 1 else map)(partial(_solve, solver, case.duct), loaded)
         with progress("Solving", len(loaded)) as update:
+            case = _load(case, refine, ducts) if isinstance(case, str) else case
+            solver_named(solver).prepare(case.duct)
+            solutions = (executor.map if len(loaded) > 1 else map)(partial(_solve, solver, case.duct), loaded)
             for i, (item, closure, (status, flow, log)) in enumerate(zip(closures, loaded, solutions)):
                 scores = case.score(flow) | {"unrealizable": unrealizable(realizability(closure, flow))} if flow else {}
                 name = f"closure {i + 1}" if isinstance(item, Closure) else str(item)

@@ -36,13 +36,6 @@ def to_sympy(expr: Expr) -> Any:
     return sympy.Integer(int(expr)) if expr.is_integer() and abs(expr) < 1e6 else sympy.Float(expr)
 
 
-def rounded(expr: Expr, digits: int) -> Expr:
-    """With every constant cut to `digits` significant digits."""
-    if isinstance(expr, tuple):
-        return (expr[0], *(rounded(operand, digits) for operand in expr[1:]))
-    return float(f"{expr:.{digits}g}") if isinstance(expr, float) else expr
-
-
 def simplify(expr: Expr) -> Expr:
     """The shortest of several forms of the same function.
 

@@ -120,3 +120,10 @@ def size(expr: Expr) -> int:
 def total(terms: Sequence[Expr]) -> Expr:
     """The sum of `terms`."""
     return reduce(lambda left, right: ("+", left, right), terms) if terms else 0.0
+
+
+def rounded(expr: Expr, digits: int) -> Expr:
+    """With every constant cut to `digits` significant digits."""
+    if isinstance(expr, tuple):
+        return (expr[0], *(rounded(operand, digits) for operand in expr[1:]))
+    return float(f"{expr:.{digits}g}") if isinstance(expr, float) else expr

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import sympy
 
-from tensors.algebra import rounded, simplify, to_sympy
+from tensors.algebra import simplify, to_sympy
 from tensors.closure import Closure
 from tensors.errors import choose
-from tensors.expression import HUGE, Expr, show, variables, walk
+from tensors.expression import HUGE, Expr, rounded, show, variables, walk
 from tensors.features import FEATURES, RATIOS
 from tensors.guards import LARGEST_FEATURE, folded, guarded
 from tensors.languages import LANGUAGES, Language

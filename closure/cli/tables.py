@@ -49,7 +49,7 @@ def regress(
 @app.command()
 def predict(model: Annotated[Path, Argument(help="The --out folder of `closure regress`.")], path: Table) -> None:
     """Print a saved formula's prediction for each row of a table."""
-    print("prediction", *closure.predict(model, path).tolist(), sep="\n")
+    print("\n".join(["prediction", *map(str, closure.predict(model, path).tolist())]))
 
 
 @app.command()

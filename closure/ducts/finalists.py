@@ -19,6 +19,7 @@ from closure.search.journal import Record
 from closure.search.tally import Tally, pareto
 from foam_cases import openfoam
 from tensors.closure import Closure
+from tensors.expression import rounded
 
 ROUNDING_COST = 0.002  # the share of its fitness that a formula may lose to shorter constants
 
@@ -36,7 +37,7 @@ def pruned(problem: DuctProblem, record: Record) -> list[Record]:
 
 def polished(problem: DuctProblem, record: Record) -> Record:
     """The candidate as it will be printed, with the scores of exactly that text on all cases."""
-    from tensors.algebra import rounded, simplify
+    from tensors.algebra import simplify
 
     settings, formulas = problem.settings, formulas_of(read_candidate(record["candidate"]))
     solves = 0

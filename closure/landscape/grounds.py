@@ -12,7 +12,6 @@ from closure.landscape.walks import Walker
 from closure.search.chromosome import Chromosome
 from closure.settings import Settings
 from closure.smooth.correlation import Correlation
-from closure.smooth.searcher import written_out
 from closure.tables.data import SLOT, Data
 from closure.tables.search import space_of
 from closure.tables.settings import TableSettings
@@ -66,7 +65,7 @@ class Ducts:
         return rng.normal(np.tile(self.tree.centre, len(self.space.slots)), self.sigma).clip(self.lower, 1)
 
     def smooth(self, vectors: Sequence[np.ndarray]) -> np.ndarray:
-        return self.gep([written_out(self.tree, self.space.slots, v.reshape(-1, self.tree.size)) for v in vectors])
+        return self.gep([self.tree.chromosome(self.space.slots, v.reshape(-1, self.tree.size)) for v in vectors])
 
     def gep(self, chromosomes: Sequence[Chromosome]) -> np.ndarray:
         settings = self.problem.settings

@@ -6,6 +6,7 @@ from closure.ducts.slots import read_candidate
 from closure.evaluation import score_cells
 from closure.folders import digest, stored
 from closure.monitor import status
+from closure.progress import progress
 from closure.report.flows import Comparison
 from closure.report.formula import formula
 from closure.report.page import Page
@@ -29,7 +30,8 @@ _SCORES = (
 def write_report(run: str | Path) -> Path:
     """Write `report.html` and `figures/` for a campaign or study, finished or not, and return the page's path."""
     folder = Path(run)
-    return _study(folder) if (folder / "study.toml").exists() else _campaign(folder)
+    with progress("Drawing the report", 1):
+        return _study(folder) if (folder / "study.toml").exists() else _campaign(folder)
 
 
 def _campaign(folder: Path) -> Path:

@@ -15,22 +15,15 @@ from closure.search.journal import Record
 from closure.settings import Settings
 from closure.smooth.strategy import Strategy
 from closure.smooth.terms import terms
-from closure.smooth.tree import Tree
 from closure.tables.constants import fit
 from closure.tables.data import Data, placeholders
 from closure.tables.linear import select, standardise
 from tensors.evaluator import Program
 from tensors.features import FEATURES
-from tensors.karva import Gene, decode, encode
+from tensors.karva import Gene, decode
 
 EVERY = 5  # generations between crisp formulas
-DECIMALS = 5  # of the weights in such a tree
 FAILED = 1e6  # the error of a failed solve, to which the sample's distance from SST is added
-
-
-def written_out(tree: Tree, slots: tuple[str, ...], vectors: np.ndarray) -> Chromosome:
-    """One gene for each slot's tree."""
-    return Chromosome(slots, tuple(Gene(1.0, encode(tree.expression(vector))) for vector in vectors.round(DECIMALS)))
 
 
 class Smooth:
@@ -64,7 +57,7 @@ class Smooth:
             genes = (gene for pair in zip(self.slots, self.strategy.best) for gene in self._crisp(*pair))
             chromosome, sample = Chromosome(self.slots, tuple(genes)), ()
         else:
-            chromosome = written_out(self.tree, self.slots, self.strategy.vectors(self.samples[index]))
+            chromosome = self.tree.chromosome(self.slots, self.strategy.vectors(self.samples[index]))
             sample = tuple(self.samples[index].tolist())
         return Proposal(chromosome, digest([chromosome.text(), sample]), not sample, sample=sample)
 

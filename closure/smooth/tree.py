@@ -16,11 +16,14 @@ from functools import cached_property
 
 import numpy as np
 
+from closure.search.chromosome import Chromosome
 from closure.smooth.population import OPERATORS, outputs
 from tensors.errors import InputError
 from tensors.expression import ARITY, Expr, total
+from tensors.karva import Gene, encode
 
 MAX_WEIGHTS = 20_000
+DECIMALS = 5  # of the weights in a tree that is written out for a solver
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,10 @@ class Tree:
             return total([part if share == 1 else ("*", share, part) for share, part in zip(shares.values(), parts)])
 
         return node(0)
+
+    def chromosome(self, slots: tuple[str, ...], vectors: np.ndarray) -> Chromosome:
+        """One gene for each slot's tree."""
+        return Chromosome(slots, tuple(Gene(1.0, encode(self.expression(v))) for v in vectors.round(DECIMALS)))
 
     def _leaf(self, op: str, weights: list[float]) -> Expr:
         expr: Expr = weights[-1]

@@ -79,6 +79,7 @@ class Study:
         plan = self.plan
         # A study may grow. Each of its runs refuses other settings itself.
         with claimed(self.folder / "study.toml", plan.model_dump(mode="json"), set(Plan.model_fields) - {"seed"}):
+            say(f"Study in {self.folder}")
             sources = list({run.folder: run for runs in self.sources.values() for run in runs}.values())
             tallies = self.search("Source runs", sources)
             winners = {}

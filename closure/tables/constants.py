@@ -7,9 +7,8 @@ import numpy as np
 
 from closure.tables.data import Data
 from closure.tables.linear import solve, standardise
-from tensors.algebra import rounded
 from tensors.evaluator import Program
-from tensors.expression import Expr
+from tensors.expression import Expr, rounded
 from tensors.karva import Symbols, decode
 
 NUDGE = 1e-6  # the relative step of the finite differences

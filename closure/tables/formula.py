@@ -10,7 +10,7 @@ import numpy as np
 
 from closure.tables.data import placeholders
 from tensors.evaluator import Program
-from tensors.expression import ARITY, Expr, parse, show, size, walk
+from tensors.expression import ARITY, Expr, parse, rounded, show, size, walk
 from tensors.files import stored_json, write_text
 
 VERSION = 1
@@ -78,8 +78,6 @@ class Formula:
 
     def latex(self, digits: int = 6) -> str:
         import sympy
-
-        from tensors.algebra import rounded
 
         form = Formula(rounded(self.expr, digits), self.names, self.error).sympy(guards=False)
         form = form.xreplace({x: sympy.Float(x, digits) for x in form.atoms(sympy.Float)})

@@ -129,16 +129,16 @@ def regress(
 
     The folder `out` gets the model, a plot, and what a later run can transfer.
     """
-    from closure.tables.estimator import SymbolicRegressor
-
     settings, folder = TableSettings.resolve(**options), Path(out or "")
     if out:
         check_vacant(folder / MODEL)
     rows, (*names, target) = load(path, target, drop, weight)
     (x, y, weights), test = split(rows, held_out, settings.seed)
-    shown, started = Data.of(x[:PLOTTED], y[:PLOTTED], weights[:PLOTTED]), time.process_time()
-    estimator = SymbolicRegressor(options=settings.model_dump())
     with progress("Searching", 1) as update:
+        from closure.tables.estimator import SymbolicRegressor  # slow to import
+
+        shown, started = Data.of(x[:PLOTTED], y[:PLOTTED], weights[:PLOTTED]), time.process_time()
+        estimator = SymbolicRegressor(options=settings.model_dump())
 
         def watch(generation: int, best: Expr) -> None:
             spent = (time.process_time() - started) / (settings.seconds or np.inf)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from closure.folders import stored
+from closure.progress import say
 from closure.settings import Settings
 from closure.transfer.archive import Archive, read_archive
 from closure.transfer.models import Trained, fit_model, training_size
@@ -56,6 +57,7 @@ def train(
     merged = Archive.merged(sources)
     columns = tuple(name for name in FEATURES if encoder and any(name in run.features for run in campaigns))
 
+    say(f"Learning from {len(merged.candidates)} candidates")
     from lm import training
 
     corpus = {}
