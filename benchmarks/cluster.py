@@ -9,12 +9,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import Executor, Future
 from functools import partial
 from pathlib import Path
 from random import Random
 
-import common  # noqa: F401
+from common import Inline
 
 from closure import parallel
 from closure.launcher import launch
@@ -44,13 +43,6 @@ def campaign(executor, folder, candidates, in_flight, median=0.0):
     ):
         tally.add(record)
     return time.perf_counter() - started, tally.seconds
-
-
-class Inline(Executor):
-    def submit(self, function, *arguments):
-        future = Future()
-        future.set_result(function(*arguments))
-        return future
 
 
 def command_seconds(*options):

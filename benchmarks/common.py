@@ -2,6 +2,7 @@
 
 import os
 import resource
+from concurrent.futures import Executor, Future
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -11,6 +12,13 @@ from closure.ducts.slots import read_candidate
 from closure.search.journal import read_journal
 
 RUNS = Path("runs/benchmarks")
+
+
+class Inline(Executor):
+    def submit(self, function, *arguments):
+        future = Future()
+        future.set_result(function(*arguments))
+        return future
 
 
 def cpu_seconds():

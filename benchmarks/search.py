@@ -1,4 +1,4 @@
-"""GEP from a random start on AR_1_Ret_180, five seeds: the paper's protocol beside the default search.
+"""GEP from a random start on AR_1_Ret_180, ten seeds: the paper's protocol beside the default search.
 
 Each campaign runs as the command, in a new folder, with its winner sent to simpleFoam.
 """
@@ -16,7 +16,7 @@ from closure import Summary
 from closure.search.journal import read_journal
 from closure.search.tally import Tally
 
-CASE, SEEDS = "AR_1_Ret_180", range(5)
+CASE, SEEDS = "AR_1_Ret_180", range(10)
 tallies = {}
 row(
     "Preset",

@@ -76,7 +76,7 @@ class Start:
             if not any(self.space.adopt(genes, Random(0)) for genes in archive.genes()):
                 raise InputError(
                     f"no candidate of {path} fits this campaign: use the source's tensors, features, functions, "
-                    "genes and head, or --method gep"
+                    "genes, head and closures, or --method gep"
                 )
         self.inputs["sources"] = digest([archive.digest for archive in archives])
         return Archive.merged(archives)
