@@ -1,6 +1,7 @@
 """The command line: thin wrappers on the package's functions, and one line for every mistake."""
 
 import errno
+import gc
 import os
 import sys
 from typing import NoReturn
@@ -25,6 +26,7 @@ for group in (campaigns, transfer, closures, challenge, export, tables, landscap
 def main() -> None:
     # Workers are the parallelism. This must precede the first import of numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # imports and figures make many lasting objects, which are slow to scan
     resumes = sys.argv[1:2] in (["discover"], ["compare"])
     resume = " Nothing is lost: run the same command again to resume." * resumes
     try:

@@ -51,8 +51,9 @@ def compare(
                 return compare_tables(Path(study), Path(data) if data else None, Path(out), executor, shared, settings)
             if data:
                 raise InputError("--data is for a study of tables: name its file, or set CLOSURE_DATA for the ducts")
-            plan = Plan.resolve(study, shared, **settings)
-            return Study(plan, Path(out), executor, parallel.size(workers)).run()
+            with progress("Preparing", 1):
+                prepared = Study(Plan.resolve(study, shared, **settings), Path(out), executor, parallel.size(workers))
+            return prepared.run()
 
 
 class Study:
