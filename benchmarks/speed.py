@@ -1,4 +1,4 @@
-"""CPU time of one solve on one core: the built-in solver beside simpleFoam. Takes about 20 minutes.
+"""CPU time of one solve on one core: the built-in solver beside simpleFoam. Takes about 40 minutes.
 
 Single closures are timed until `secondary` stays within 0.001 of its final value. Candidates of a campaign are
 timed whole, each solver stopping by its own rule.
