@@ -1,6 +1,6 @@
 """Wall time and peak memory of each command as a whole process, with warm caches, on small and large inputs.
 
-python benchmarks/commands.py FEYNMAN_FOLDER [WORD ...]        only the commands that start with one of the words
+python benchmarks/commands.py FEYNMAN_FOLDER
 
 Each runs on a terminal, to see how long a user waits for the first output.
 """
@@ -18,9 +18,9 @@ from pathlib import Path
 import numpy as np
 from common import row
 
+from foam_cases import builtin
 from foam_cases.cases import load_case
 from foam_cases.reference import Sampler
-from foam_cases.solvers import solver_named
 from tensors.closure import Closure
 
 COMMANDS = """
@@ -67,7 +67,7 @@ def write_inputs(folder):
         table = np.column_stack([x, x[:, 0] * np.sin(x[:, 1]) + x[:, 2] / x[:, 3]])
         np.savetxt(folder / f"{name}.csv", table, "%.5f", ",", header="a,b,c,d,y", comments="")
     duct, points = load_case("AR_2_Reb_4000").duct, rng.uniform(0, (1, 2), (500_000, 2))
-    velocity = Sampler(duct, points)(solver_named("builtin").solve(Closure.load("best"), duct).flow)
+    velocity = Sampler(duct, points)(builtin.solve(Closure.load("best"), duct).flow)
     np.savetxt(folder / "rig.csv", np.hstack([points, velocity]), "%.6f", ",", header="y,z,u,v,w", comments="")
     (folder / "rig.toml").write_text('[ducts.rig]\naspect = 2\nre_b = 4000\ndata = "rig.csv"\n')
 
@@ -85,11 +85,10 @@ def measure(arguments, folder):
     return "failed" if job.returncode else seconds, first, int((folder / "peak").read_text().split()[-1]) // 1000
 
 
-feynman, *words = sys.argv[1:]
+feynman = os.path.abspath(sys.argv[1])
 with tempfile.TemporaryDirectory() as scratch:
     write_inputs(Path(scratch))
     row("Command", "Seconds", "To the first output", "MB")
     for line in COMMANDS.strip().splitlines():
-        if not words or line.split()[0] in words:
-            arguments = [os.path.abspath(feynman) if word == "FEYNMAN" else word for word in shlex.split(line)]
-            row(f"`{line}`", *measure(arguments, Path(scratch)))
+        arguments = [feynman if word == "FEYNMAN" else word for word in shlex.split(line)]
+        row(f"`{line}`", *measure(arguments, Path(scratch)))

@@ -100,7 +100,9 @@ class DuctProblem:
                 return chromosome, tuned
         record = self.score(closure_of(chromosome.formulas()), settings.cases, settings.solver)
         record["solves"] += tuned.get("solves", 0)
-        return chromosome, record | {key: tuned[key] for key in ("handicap",) if key in tuned}
+        if "handicap" in tuned:
+            record["handicap"] = tuned["handicap"]
+        return chromosome, record
 
     def tuned(self, chromosome: Chromosome, parent: Parent | None) -> tuple[Chromosome, Record]:
         """Tuning drifts towards closures that hold on their own cases only.

@@ -40,13 +40,11 @@ class Tuner:
         shares = np.sqrt(flow.duct.areas).cumsum()  # between equal cells and equal areas
         cells = np.searchsorted(shares, np.linspace(0, shares[-1], SAMPLES))
         self.features = np.ascontiguousarray(features(flow, FEATURES)[:, cells])
-
-        def strength(name: str) -> float:
-            tensor = normalised_stress(Closure({name: 1.0}), flow) - normalised_stress(Closure(), flow)
-            return float(lengths(tensor.T[cells]).mean())
-
+        plain = normalised_stress(Closure(), flow)
+        tensors = {name: normalised_stress(Closure({name: 1.0}), flow) - plain for name in BASIS}
+        strengths = {name: float(lengths(tensor.T[cells]).mean()) for name, tensor in tensors.items()}
         turbulent = np.sqrt(features(flow, ["Rnu"])[0, cells] / SAMPLES)
-        self.sizes = {name: turbulent * strength(name) / strength("T1") for name in BASIS}
+        self.sizes = {name: turbulent * strength / strengths["T1"] for name, strength in strengths.items()}
 
     def effects(self, slot: str, coefficients: Sequence[Expr]) -> np.ndarray:
         """Each coefficient in sample cells of the SST solution, scaled to the lambda_1 that would act as strongly."""

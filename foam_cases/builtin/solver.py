@@ -150,10 +150,10 @@ def prepare(duct: Duct) -> Solver:
 
 def solve(closure: Closure, duct: Duct, *, tolerance: float = TOLERANCE) -> Solution:
     """The steady flow with `closure`, reached from SST within a fixed budget of sweeps."""
-    solver = prepare(duct)
+    solver, function = prepare(duct), stress_function(closure)
     for first in solver.inverses():
         state = solver.start.copy()
-        status, sweeps, inverse, step = solver.settle(state, stress_function(closure), first, tolerance)
+        status, sweeps, inverse, step = solver.settle(state, function, first, tolerance)
         if status != "stalled":
             break
     if status == "converged" and solver.equations.pressure_gradient > 0:
