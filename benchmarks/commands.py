@@ -60,13 +60,13 @@ landscape large.csv --target y
 
 
 def write_inputs(folder):
-    """Tables of 200 and 500,000 rows, and a duct's velocity at 500,000 scattered points."""
+    """Tables of 200 and 500,000 rows, and a duct's velocity at a million scattered points."""
     rng = np.random.default_rng(1)
     for name, rows in (("small", 200), ("large", 500_000)):
         x = rng.uniform(1, 3, (rows, 4))
         table = np.column_stack([x, x[:, 0] * np.sin(x[:, 1]) + x[:, 2] / x[:, 3]])
         np.savetxt(folder / f"{name}.csv", table, "%.5f", ",", header="a,b,c,d,y", comments="")
-    duct, points = load_case("AR_2_Reb_4000").duct, rng.uniform(0, (1, 2), (500_000, 2))
+    duct, points = load_case("AR_2_Reb_4000").duct, rng.uniform(0, (1, 2), (1_000_000, 2))
     velocity = Sampler(duct, points)(builtin.solve(Closure.load("best"), duct).flow)
     np.savetxt(folder / "rig.csv", np.hstack([points, velocity]), "%.6f", ",", header="y,z,u,v,w", comments="")
     (folder / "rig.toml").write_text('[ducts.rig]\naspect = 2\nre_b = 4000\ndata = "rig.csv"\n')
